@@ -7,22 +7,14 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <type_traits>
 #include <vector>
 
 #include "benchmarks/common/shapes.hpp"
 #include "benchmarks/common/suite.hpp"
 #include "benchmarks/common/timing.hpp"
+#include "benchmarks/opencl/owned.hpp"
 
 namespace bench {
-
-template <auto Release>
-struct Releaser {
-  void operator()(auto* handle) const { Release(handle); }
-};
-
-template <class Handle, auto Release>
-using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Releaser<Release>>;
 
 using Context = Owned<cl_context, clReleaseContext>;
 using Queue = Owned<cl_command_queue, clReleaseCommandQueue>;

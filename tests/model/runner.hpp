@@ -4,23 +4,16 @@
 
 #include <CL/cl.h>
 
-#include <memory>
 #include <stdexcept>
 #include <string>
-#include <type_traits>
 #include <vector>
 
+#include "benchmarks/opencl/owned.hpp"
 #include "program.hpp"
 
 namespace model {
 
-template <auto Release>
-struct Releaser {
-  void operator()(auto* handle) const { Release(handle); }
-};
-
-template <class Handle, auto Release>
-using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Releaser<Release>>;
+using bench::Owned;
 
 /// Thrown when what a program needs cannot be made.
 struct Refusal : std::runtime_error {
