@@ -32,7 +32,8 @@ struct Job {
   bool operator==(const Job&) const = default;
 };
 
-enum class Verdict : std::uint32_t { built, failed, invalid_options };
+/// `no_compiler` is the toolchain's own verdict, and is never encoded.
+enum class Verdict : std::uint32_t { built, failed, invalid_options, no_compiler };
 
 /// A path that the compiler looked at while it searched for included files.
 struct Dependency {

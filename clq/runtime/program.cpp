@@ -63,7 +63,7 @@ cl_int Program::run(binary::Job job, cl_int failure, cl_int bad_options) {
         stored ? binary::Outcome{binary::Verdict::built, "", before->container} : toolchain::run(job);
     build.log = std::move(outcome.log);
     if (outcome.verdict == binary::Verdict::invalid_options) result = bad_options;
-    if (outcome.verdict == binary::Verdict::failed && !toolchain::compiler_available()) {
+    if (outcome.verdict == binary::Verdict::no_compiler) {
       result = job.action == binary::Action::link ? CL_LINKER_NOT_AVAILABLE : CL_COMPILER_NOT_AVAILABLE;
     }
     if (outcome.verdict == binary::Verdict::built) {

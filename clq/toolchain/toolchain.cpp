@@ -53,7 +53,8 @@ binary::Outcome run(const binary::Job& job, const Settings& chosen) {
   if (binary::source_bytes(job) > binary::max_source_bytes) return failure(binary::source_limit_message(), "\n");
   const std::vector<fs::path> candidates = compiler_candidates(chosen);
   const std::optional<fs::path> compiler = first_executable(candidates);
-  if (!compiler) return failure(explain_absence(chosen, candidates));
+  if (!compiler)
+    return {.verdict = binary::Verdict::no_compiler, .log = concat("error: ", explain_absence(chosen, candidates))};
   try {
     return find_or_compile(*compiler, Cache(cache_folder(chosen)), job);
   } catch (const std::system_error& error) {

@@ -30,7 +30,7 @@ TEST_F(Locate, WrongSettingIsNamedAndNoOtherCompilerIsTried) {
     chosen.compiler = wrong;
     EXPECT_FALSE(compiler_available(chosen));
     const Outcome outcome = build({});
-    EXPECT_EQ(outcome.verdict, Verdict::failed);
+    EXPECT_EQ(outcome.verdict, Verdict::no_compiler);
     EXPECT_THAT(outcome.log, AllOf(HasSubstr("clq-cc"), HasSubstr("CLQ_CC is '" + chosen.compiler + "'")));
   }
 }
