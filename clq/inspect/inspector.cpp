@@ -19,9 +19,6 @@ using namespace schedule;
 /// A wait for a user event that takes this long is worth a word.
 constexpr Duration stuck_time = 2s;
 
-/// This thread waits for a whole queue. That is a wait for each of its sinks, for which one flush will do.
-thread_local bool finishes_queue = false;
-
 /// A command's memo before it is enqueued. Immutable once a command has been enqueued or recorded with it.
 struct Description : Counted {
   std::string label;  // If it is not empty, `touches` counts too.
@@ -227,26 +224,24 @@ void Inspector::opened(const Command& gate) {
 
 void Inspector::waited(const Command& command) {
   attempt([&] {
-    if (timeline_) timeline_->waited(record_of(command).trail);
-    if (timeline_ && !finishes_queue) timeline_->flush(record_of(command).trail);
+    if (timeline_) {
+      timeline_->waited(record_of(command).trail);
+      timeline_->flush(record_of(command).trail);
+    }
     if (checks()) checker_->waited(record_of(command).node);
   });
 }
 
 Ref<Counted> Inspector::finishing(Sequence& sequence) {
   Ref<Counted> memo;
-  // Only with a memo does `finished` follow.
-  if (checks() || timeline_)
-    attempt([&] { memo = checks() ? checker_->end_of(queue_of(sequence)) : make_ref<Checker::Node>(); });
-  finishes_queue = memo != nullptr;
+  if (checks()) attempt([&] { memo = checker_->end_of(queue_of(sequence)); });
   return memo;
 }
 
 void Inspector::finished(const Ref<Counted>& memo) {
-  finishes_queue = false;
   attempt([&] {
     if (timeline_) timeline_->flush();
-    if (checks()) checker_->waited(boost::static_pointer_cast<Checker::Node>(memo));
+    if (memo) checker_->waited(boost::static_pointer_cast<Checker::Node>(memo));
   });
 }
 

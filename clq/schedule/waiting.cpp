@@ -124,7 +124,7 @@ void Scheduler::finish(Sequence& sequence) {
     const std::lock_guard guard(sequence);
     sinks = sequence.sinks();
     if (observer_ != nullptr) memo = observer_->finishing(sequence);
-    if (sinks.empty() && !memo) return;
+    if (sinks.empty() && observer_ == nullptr) return;
     for (const Ref<Command>& sink : sinks) {
       sink->observed.store(true, std::memory_order_relaxed);
       sink->awaited.store(true, std::memory_order_relaxed);
@@ -132,7 +132,7 @@ void Scheduler::finish(Sequence& sequence) {
     inbox().push({Message::Kind::flush, &sequence});
   }
   block(sinks);
-  if (memo) observer_->finished(memo);
+  if (observer_ != nullptr) observer_->finished(memo);
   const std::lock_guard guard(sequence);
   sequence.prune();
 }
@@ -153,7 +153,7 @@ void Scheduler::cut_short(Sequence& sequence) {
     inbox().post({Message::Kind::cut_short, lineage});
     if (wait_all(sinks, Clock::now() + patience)) break;
   }
-  if (memo) observer_->finished(memo);
+  if (observer_ != nullptr) observer_->finished(memo);
 }
 
 void Scheduler::block(std::span<const Ref<Command>> commands) {
@@ -171,8 +171,8 @@ void Scheduler::block(std::span<const Ref<Command>> commands) {
         command->sleep(nap);
       });
     }
-    observe(*command);
   }
+  for (const Ref<Command>& command : commands) observe(*command);
 }
 
 std::optional<std::size_t> Scheduler::wait_any(std::span<const Awaited> commands, Time deadline) {
