@@ -133,6 +133,15 @@ TEST(Ptx, OptionsChooseInstructions) {
   EXPECT_THAT(ptx("kernel __attribute__((reqd_work_group_size(8, 4, 2))) void k() {}"), HasSubstr(".reqntid 8, 4, 2"));
 }
 
+TEST(Ptx, AChainOfMad24NeedsNoAdditions) {
+  EXPECT_THAT(ptx(R"(
+    kernel void k(global int* out, int x, int y) {
+      for (int i = 0; i < 4; ++i) x = mad24(y, x, y), y = mad24(x, y, x);
+      *out = y;
+    })"),
+              AllOf(HasSubstr("mad.lo."), Not(HasSubstr("add.s32"))));
+}
+
 TEST(Ptx, AnImpossibleGroupSizeIsLeftToTheLaunch) {
   EXPECT_THAT(ptx("kernel __attribute__((reqd_work_group_size(64, 64, 1))) void k() {}"), Not(HasSubstr("reqntid")));
 }
