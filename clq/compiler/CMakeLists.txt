@@ -58,7 +58,8 @@ target_compile_options(clq_compiler PRIVATE -O1 $<$<CXX_COMPILER_ID:GNU>:-Wno-ma
 
 add_executable(clq-cc main.cpp)
 if(CLQ_STATIC_LLVM)
-  target_sources(clq-cc PRIVATE old_glibc.cpp polly.cpp)
+  target_sources(clq-cc PRIVATE old_glibc.cpp)
+  target_sources(clq_compiler INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/polly.cpp)
 endif()
 target_compile_definitions(clq-cc PRIVATE CLQ_VERSION="${PROJECT_VERSION}")
 target_link_libraries(clq-cc PRIVATE clq_compiler)
