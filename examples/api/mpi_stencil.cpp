@@ -63,9 +63,9 @@ std::vector<int> run(const clq::Device& device, const int* first, int rank, int 
 
   std::vector<clq::Event> before{q.write(now, clq::View(first, rows * width), width)};
   for (int step = 0; step < steps; ++step) {
-    auto interior = update(before, 2, rows - 2);
     auto top = q.after(before).read(now, halo.top, width);
     auto bottom = q.after(before).read(now, halo.bottom, rows * width);
+    auto interior = update(before, 2, rows - 2);  // After the reads, which would otherwise find the device full.
     auto exchanged = q.after(top, bottom).host(&Halo::exchange, &halo, interior);
     auto above = q.after(exchanged).write(now, halo.from_above, 0);
     auto below = q.after(exchanged).write(now, halo.from_below, (rows + 1) * width);
