@@ -10,6 +10,7 @@
 
 #include <array>
 #include <clq/clq.hpp>
+#include <cstdint>
 #include <utility>
 #include <vector>
 
@@ -18,7 +19,6 @@
 namespace {
 
 constexpr std::size_t width = 4096;
-constexpr std::size_t rows = 4096;  // Of each rank, which also has a halo row above and below.
 constexpr int steps = 10;
 
 // On integers, so that the result can be checked exactly. Both axes wrap around.
@@ -47,7 +47,8 @@ struct Halo {
   Row top{}, bottom{}, from_above{}, from_below{};
 };
 
-std::vector<int> run(const clq::Device& device, const int* first, int rank, int ranks) {
+// Each rank has `rows` rows, and a halo row above and below.
+std::vector<int> run(const clq::Device& device, const int* first, std::size_t rows, int rank, int ranks) {
   Halo halo{(rank + ranks - 1) % ranks, (rank + 1) % ranks};
   std::vector<int> result(rows * width);
   const clq::Queue q(device);
@@ -82,11 +83,12 @@ std::vector<int> run_on_one_core(std::vector<int> now) {
   const std::size_t size = now.size();
   std::vector<int> next(size);
   for (int step = 0; step < steps; ++step, now.swap(next)) {
-    for (std::size_t i = 0; i < size; ++i) {
-      const std::size_t row = i - i % width;
-      next[i] = (4 * now[i] + now[(i + size - width) % size] + now[(i + width) % size] + now[row + (i + 1) % width] +
-                 now[row + (i + width - 1) % width]) /
-                8;
+    for (std::size_t row = 0; row < size; row += width) {
+      const int* const up = &now[(row + size - width) % size];
+      const int* const here = &now[row];
+      const int* const down = &now[(row + width) % size];
+      for (std::size_t x = 0; x < width; ++x)
+        next[row + x] = (4 * here[x] + up[x] + down[x] + here[(x + 1) % width] + here[(x + width - 1) % width]) / 8;
     }
   }
   return now;
@@ -103,12 +105,16 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
 
+  const std::vector<clq::Device> devices = clq::Device::all();
+  const clq::Device& device = devices[rank % devices.size()];
+  // Enough for the interior to outlast the start of an exchange.
+  std::uint64_t rows = device.is_gpu() ? 32768 : 1024;
+  MPI_Bcast(&rows, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
+
   std::vector<int> grid(ranks * rows * width);
   for (std::size_t i = 0; i < grid.size(); ++i) grid[i] = static_cast<int>(i * i % 1000003);
   const std::size_t mine = rank * rows * width;
-  const std::vector<clq::Device> devices = clq::Device::all();
-  const clq::Device& device = devices[rank % devices.size()];
-  const std::vector<int> result = run(device, &grid[mine], rank, ranks);
+  const std::vector<int> result = run(device, &grid[mine], rows, rank, ranks);
 
   const std::vector<int> expected = run_on_one_core(grid);
   EXPECT(std::equal(result.begin(), result.end(), &expected[mine]));

@@ -23,7 +23,7 @@ int main() {
   const std::size_t most = q.resident_limit(add, clq::Grid{1, 256}, d, count);
   clq::Resident adder = q.resident(add, clq::Grid{most, 256}, d, count);
   clq::Reply last;
-  for (int amount = 1; amount <= 100; ++amount) last = q.send(adder, amount);
+  for (int amount = 1; amount <= 100; ++amount) last = q.after(last).send(adder, amount);
   q.after(last).read(d, h).wait();
 
   EXPECT(last.value<int>() == 5050 && h == std::vector<int>(count, 5050));
