@@ -10,6 +10,13 @@ namespace clq::schedule {
 
 void Shape::append(const Command& command) {
   constexpr std::size_t recent_codes = 16;
+  constexpr std::size_t usual_size = 128;
+  if (kinds_.empty()) {
+    kinds_.reserve(usual_size);
+    ends_.reserve(usual_size);
+    distances_.reserve(2 * usual_size);
+  }
+
   std::uintptr_t kind = copy;
   if (const auto* launch = std::get_if<Launch>(&command.operation)) {
     kind = reinterpret_cast<std::uintptr_t>(launch->code.get());

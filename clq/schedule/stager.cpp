@@ -74,6 +74,7 @@ bool Stager::step(std::vector<Command*>& finished) {
     moved = std::ranges::any_of(on_host_, [](const Chunk& chunk) {
       return chunk.on_device.extent.bytes() <= engine_chunk_bytes && chunk.on_host->try_run();
     });
+    if (moved) poll_host();
   }
   for (auto job = jobs_.begin(); job != next_;) {
     if (job->open_chunks != 0) {
