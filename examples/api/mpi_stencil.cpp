@@ -52,25 +52,26 @@ std::vector<int> run(const clq::Device& device, const int* first, std::size_t ro
   Halo halo{(rank + ranks - 1) % ranks, (rank + 1) % ranks};
   std::vector<int> result(rows * width);
   const clq::Queue q(device);
+  const clq::Queue edges(device, clq::high_priority);  // Its commands need not wait for the interior to leave room.
   const clq::Kernel spread = clq::Program(q, source).kernel("spread");
   clq::Buffer<int> now(q, (rows + 2) * width);
   clq::Buffer<int> next(q, (rows + 2) * width);
 
   // On sub-buffers, so that `clq run --check` can tell the rows apart.
-  const auto update = [&](const auto& events, std::size_t row, std::size_t count) {
-    return q.after(events).launch(spread, clq::Range{width, count}, next.slice(row * width, count * width),
-                                  now.slice((row - 1) * width, (count + 2) * width));
+  const auto update = [&](const clq::Queue& on, const auto& events, std::size_t row, std::size_t count) {
+    return on.after(events).launch(spread, clq::Range{width, count}, next.slice(row * width, count * width),
+                                   now.slice((row - 1) * width, (count + 2) * width));
   };
 
   std::vector<clq::Event> before{q.write(now, clq::View(first, rows * width), width)};
   for (int step = 0; step < steps; ++step) {
-    auto top = q.after(before).read(now, halo.top, width);
-    auto bottom = q.after(before).read(now, halo.bottom, rows * width);
-    auto interior = update(before, 2, rows - 2);  // After the reads, which would otherwise find the device full.
-    auto exchanged = q.after(top, bottom).host(&Halo::exchange, &halo, interior);
-    auto above = q.after(exchanged).write(now, halo.from_above, 0);
-    auto below = q.after(exchanged).write(now, halo.from_below, (rows + 1) * width);
-    before = {interior, update(above, 1, 1), update(below, rows, 1)};
+    auto interior = update(q, before, 2, rows - 2);
+    auto top = edges.after(before).read(now, halo.top, width);
+    auto bottom = edges.after(before).read(now, halo.bottom, rows * width);
+    auto exchanged = edges.after(top, bottom).host(&Halo::exchange, &halo, interior);
+    auto above = edges.after(exchanged).write(now, halo.from_above, 0);
+    auto below = edges.after(exchanged).write(now, halo.from_below, (rows + 1) * width);
+    before = {interior, update(edges, above, 1, 1), update(edges, below, rows, 1)};
     std::swap(now, next);
   }
   q.after(before).read(now, result, width).wait();
