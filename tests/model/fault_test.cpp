@@ -99,10 +99,11 @@ void get_by(Plan& plan) {
     const Runner runner(device);
     for (unsigned seed = 1; seed <= 1000 && *plan.failed == '\0'; ++seed) {
       const Program program = short_program(seed, 500);
-      ASSERT_EQ(judge(program, runner.run(program)).breaches, Breaches{}) << plan.only << ' ' << plan.failing_call;
+      ASSERT_EQ(judge(program, runner.run(program)).breaches, Breaches{})
+          << plan.only.load() << ' ' << plan.failing_call;
     }
   });
-  EXPECT_EQ(plan.failed.load(), plan.only);
+  EXPECT_STREQ(plan.failed, plan.only);
 }
 
 TEST(Faults, ProgramsGetByWithoutFencesWaitsOrGraphs) {
@@ -155,7 +156,7 @@ TEST(Faults, AFailedCommandWithNoEventComesBackFromTheNextBlockingCall) {
     plan.only = "submit";
     EXPECT_EQ(line.fill(memory.get(), 1), CL_SUCCESS);
     EXPECT_EQ(clFinish(line.queue.get()), CL_OUT_OF_RESOURCES);
-    plan.only.clear();
+    plan.only = nullptr;
     line.fill(memory.get(), 2);
     EXPECT_EQ(line.read(memory.get()), 2U);
     EXPECT_EQ(line.status, CL_SUCCESS);

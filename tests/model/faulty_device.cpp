@@ -121,8 +121,9 @@ FaultyDevice::FaultyDevice(Plan& plan) : plan_(plan), host_(backend::host::make_
 void FaultyDevice::call(const char* name) {
   const std::lock_guard lock(mutex_);
   if (lost_) throw Error(Error::Kind::fault, "the device is lost");
-  if (!plan_.only.empty() && plan_.only != name) return;
-  if (++plan_.calls != plan_.failing_call && (plan_.failing_call != 0 || plan_.only.empty())) return;
+  const char* const only = plan_.only;
+  if (only != nullptr && std::string_view(only) != name) return;
+  if (++plan_.calls != plan_.failing_call && (plan_.failing_call != 0 || only == nullptr)) return;
   plan_.failed = name;
   lost_ = plan_.kind == Error::Kind::fault;
   if (lost_) std::ranges::for_each(streams_, &backend::Stream::drain);  // A lost device touches no more memory.

@@ -16,8 +16,8 @@ class FaultyDevice : public clq::backend::Device {
 
   /// Shared with the test, and outlives the device.
   struct Plan {
-    /// Unless it is empty, only calls of this name count. A test may change it while the device is idle.
-    std::string only;
+    /// Unless it is null, only calls of this name count. A test may change it at any time.
+    std::atomic<const char*> only = nullptr;
     std::size_t failing_call = 0;  ///< From 1, or 0 for all of `only`. A fence's query counts only if it is reached.
     Error::Kind kind = Error::Kind::refused;
     std::size_t memory_bytes = std::size_t{1} << 32;
