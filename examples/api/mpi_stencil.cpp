@@ -5,6 +5,8 @@
 //                +- read edge rows - exchange - write halo rows - edge kernel -+
 //
 //   mpirun -np 2 mpi_stencil
+//
+// To check its result each rank also computes the whole grid. On GPUs that takes it 1.5 GiB of host memory per rank.
 
 #include <mpi.h>
 
