@@ -6,7 +6,7 @@
 //
 //   mpirun -np 2 mpi_stencil
 //
-// To check its result each rank also computes the whole grid. On GPUs that takes it 1.5 GiB of host memory per rank.
+// To check its result each rank computes the whole grid. On GPUs that takes 1.5 GiB of memory times the ranks.
 
 #include <mpi.h>
 
