@@ -5,7 +5,6 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "../rounds.hpp"
 #include "judge.hpp"
 #include "order.hpp"
 
@@ -21,7 +20,7 @@ TEST(Model, RandomProgramsMatchASequentialRun) {
   const Runner runner;
   Verdict all;
   auto seed = static_cast<unsigned>(variable("MODEL_SEED", 1));
-  for (const std::size_t wanted = variable("MODEL_COMMANDS", rounds(20'000)); all.commands < wanted; ++seed) {
+  for (const std::size_t wanted = variable("MODEL_COMMANDS", 20'000); all.commands < wanted; ++seed) {
     const Program program = generate(seed);
     std::cout << "seed " << seed << '\r' << std::flush;  // In case it hangs or crashes.
     const Verdict verdict = judge(program, runner.run(program));
