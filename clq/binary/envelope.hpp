@@ -10,12 +10,18 @@ namespace clq::binary {
 struct Envelope {
   std::string_view magic;  ///< Eight bytes.
   std::uint32_t version;
-  std::string_view contents;  ///< What errors call the payload.
+  std::string_view contents;               ///< What errors call the payload.
+  std::uint32_t oldest_version = version;  ///< That `open` takes.
+
+  struct Opened {
+    std::uint32_t version;
+    std::string_view payload;
+  };
 
   std::string seal(std::string_view payload) const;
 
-  /// The payload inside `bytes`. Throws FormatError if they are foreign, truncated or altered.
-  std::string_view open(std::string_view bytes) const;
+  /// Throws FormatError if `bytes` are foreign, truncated or altered.
+  Opened open(std::string_view bytes) const;
 };
 
 }  // namespace clq::binary

@@ -29,10 +29,15 @@ template <>
 constexpr auto fields<Program> = std::tuple(&Program::kind, &Program::target, &Program::code, &Program::kernels,
                                             &Program::formats, &Program::strings);
 
+template <>
+constexpr auto fields_since_version_2<Kernel> = std::tuple(&Kernel::allows_partial_groups);
+template <>
+constexpr auto fields_since_version_2<Program> = std::tuple(&Program::global_bytes);
+
 namespace {
 
 // The magic's high byte and line ends show when a binary has passed through a text-mode file.
-constexpr Envelope envelope{"\211CLQ\r\n\032\n", 1, "program binary"};
+constexpr Envelope envelope{"\211CLQ\r\n\032\n", 2, "program binary", 1};
 
 /// The bytes that an argument of this kind takes in the block.
 std::size_t proper_size(const Argument& argument) {

@@ -37,6 +37,7 @@ struct Kernel {
   std::array<std::uint32_t, 3> required_group_size{};  ///< Zeros without reqd_work_group_size.
   std::uint32_t local_bytes = 0;                       ///< __local variables that the kernel declares itself.
   bool prints = false;
+  bool allows_partial_groups = false;  ///< It may be launched with non-uniform work-groups.
 
   bool operator==(const Kernel&) const = default;
 };
@@ -59,6 +60,7 @@ struct Program {
   std::vector<Kernel> kernels;
   std::vector<PrintfFormat> formats;
   std::vector<std::string> strings;
+  std::uint64_t global_bytes = 0;  ///< An executable's program-scope variables in global memory.
 
   bool operator==(const Program&) const = default;
 };

@@ -23,6 +23,10 @@ namespace clq::binary {
 template <class T>
 inline constexpr std::nullptr_t fields = nullptr;
 
+/// The members that follow those, except in an envelope of version 1.
+template <class T>
+inline constexpr auto fields_since_version_2 = std::tuple();
+
 /// The highest enumerator of an enumeration that counts from zero.
 template <class T>
 inline constexpr std::nullptr_t last_enumerator = nullptr;
@@ -57,7 +61,8 @@ class Writer {
       put<std::uint64_t>(value.size());
       bytes_.append(value);
     } else {
-      std::apply([&](auto... members) { (put(value.*members), ...); }, fields<T>);
+      std::apply([&](auto... members) { (put(value.*members), ...); },
+                 std::tuple_cat(fields<T>, fields_since_version_2<T>));
     }
   }
 
@@ -78,7 +83,7 @@ class Writer {
 /// Takes values from the front of bytes that nobody vouches for. Throws FormatError.
 class Reader {
  public:
-  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+  explicit Reader(std::string_view bytes, std::uint32_t version = 1) : rest_(bytes), version_(version) {}
 
   template <class... Values>
   void operator()(Values&... values) {
@@ -117,7 +122,9 @@ class Reader {
     } else if constexpr (std::convertible_to<T, std::string_view>) {
       value = take(number<std::uint64_t>());
     } else {
-      std::apply([&](auto... members) { (get(value.*members), ...); }, fields<T>);
+      const auto get_all = [&](auto... members) { (get(value.*members), ...); };
+      std::apply(get_all, fields<T>);
+      if (version_ >= 2) std::apply(get_all, fields_since_version_2<T>);
     }
   }
 
@@ -133,6 +140,7 @@ class Reader {
   }
 
   std::string_view rest_;
+  std::uint32_t version_;
 };
 
 template <class T>
@@ -145,7 +153,8 @@ std::string pack(const Envelope& envelope, const T& value) {
 /// Throws FormatError.
 template <class T>
 T unpack(const Envelope& envelope, std::string_view bytes) {
-  Reader read(envelope.open(bytes));
+  const auto [version, payload] = envelope.open(bytes);
+  Reader read(payload, version);
   T value;
   read(value);
   read.finish();

@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::string_literals;
 
-constexpr Envelope program_envelope{"\211CLQ\r\n\032\n", 1, "program binary"};
+constexpr Envelope program_envelope{"\211CLQ\r\n\032\n", 2, "program binary"};
 
 Program sample() {
   const std::vector<Argument> arguments = {
@@ -34,7 +34,12 @@ auto decoding(const std::string& bytes) {
   return [bytes] { decode_program(bytes); };
 }
 
-TEST(Container, KeepsEveryField) { EXPECT_EQ(decode_program(encode(sample())), sample()); }
+TEST(Container, KeepsEveryField) {
+  Program program = sample();
+  program.kernels[0].allows_partial_groups = true;
+  program.global_bytes = 40;
+  EXPECT_EQ(decode_program(encode(program)), program);
+}
 
 TEST(Container, LoadsFormatVersionOne) {
   // Never regenerate these bytes: they stand for the binaries that users have stored.
@@ -69,12 +74,12 @@ TEST(Container, SaysWhyForeignBytesAreRefused) {
   EXPECT_THAT(decoding(".version 7.8\n.target sm_90\n"), refuses_with("not a clq program binary"));
   EXPECT_THAT(decoding(encode(Job{})), refuses_with("not a clq program binary"));
   EXPECT_THAT(decoding(encode(sample()) + "xy"), refuses_with("2 stray bytes"));
-  EXPECT_THAT(decoding(Envelope{program_envelope.magic, 2}.seal("")), refuses_with("format version 2"));
+  EXPECT_THAT(decoding(Envelope{program_envelope.magic, 3}.seal("")), refuses_with("format version 3"));
 }
 
 TEST(Container, AlteredPayloadWithARightChecksumIsRefusedOrReadExactly) {
   const std::string bytes = encode(sample());
-  const std::string payload(program_envelope.open(bytes));
+  const std::string payload(program_envelope.open(bytes).payload);
   for (std::size_t at = 0; at < payload.size(); ++at) {
     std::string altered = payload;
     altered[at] = '\xff';

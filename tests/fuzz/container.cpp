@@ -11,7 +11,8 @@ namespace {
 
 using namespace clq;
 
-constexpr binary::Envelope envelope{"\211CLQ\r\n\032\n", 1, "program binary"};
+constexpr std::string_view magic = "\211CLQ\r\n\032\n";
+constexpr std::size_t version_end = 12;
 constexpr std::size_t header_size = 24;
 
 /// What the runtime relies on when it copies arguments into the block.
@@ -34,7 +35,9 @@ void print_each_format(const binary::Program& program) {
 
 void read(std::string_view container) try {
   const binary::Program program = binary::decode_program(container);
-  insist(binary::encode(program) == container, "two containers hold one program");
+  const std::string again = binary::encode(program);
+  const bool is_older = container.substr(0, version_end) != again.substr(0, version_end);
+  insist(is_older ? binary::decode_program(again) == program : again == container, "two containers hold one program");
   insist(binary::runs_on(program.target, program.target), "a target does not suit itself");
   for (const binary::Kernel& kernel : program.kernels) check_block(kernel);
   print_each_format(program);
@@ -50,6 +53,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
   read(bytes);
   // Hardly any mutation would get past the checksum.
-  if (size >= header_size) read(envelope.seal(bytes.substr(header_size)));
+  if (size < header_size) return 0;
+  for (const std::uint32_t version : {1, 2}) read(binary::Envelope{magic, version}.seal(bytes.substr(header_size)));
   return 0;
 }
