@@ -4,6 +4,7 @@
 #include <bit>
 #include <boost/endian/conversion.hpp>
 #include <charconv>
+#include <cmath>
 #include <cstdio>
 #include <optional>
 #include <span>
@@ -12,6 +13,7 @@ namespace clq::binary {
 namespace {
 
 constexpr std::size_t slot_size = 8;
+constexpr std::size_t half_size = 2;
 
 /// Bounds a width or precision, and with it the text of one conversion.
 constexpr int widest_field = 65535;
@@ -69,7 +71,7 @@ std::size_t element_size(const Conversion& conversion, std::size_t argument_size
   if (size * room != argument_size || !std::has_single_bit(size) || size > slot_size) return 0;
 
   if (is_one_of(conversion.letter, "cdiouxX")) return size;
-  if (is_one_of(conversion.letter, "aAeEfFgG") && size >= sizeof(float)) return size;
+  if (is_one_of(conversion.letter, "aAeEfFgG") && size >= half_size) return size;
   return is_one_of(conversion.letter, "ps") && size == slot_size ? size : 0;
 }
 
@@ -103,6 +105,14 @@ std::string print_integer(const Conversion& conversion, std::string_view bytes) 
   return print(conversion, type, static_cast<long long>(bits << unused_bits) >> unused_bits);
 }
 
+double value_of_half(std::uint64_t bits) {
+  const auto exponent = static_cast<int>(bits >> 10 & 31);
+  const auto fraction = static_cast<double>(bits & 1023);
+  double magnitude = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
+  if (exponent == 31) magnitude = fraction == 0 ? INFINITY : NAN;
+  return std::copysign(magnitude, bits >> 15 != 0 ? -1 : 1);
+}
+
 /// Empty for a string that the program does not have.
 std::optional<std::string> print_element(const Program& program, const Conversion& conversion, std::string_view bytes) {
   const std::uint64_t bits = load(bytes);
@@ -114,6 +124,7 @@ std::optional<std::string> print_element(const Program& program, const Conversio
     if (bits >= program.strings.size()) return std::nullopt;
     return print(conversion, letter, program.strings[bits].c_str());
   }
+  if (bytes.size() == half_size) return print(conversion, letter, value_of_half(bits));
   if (bytes.size() == sizeof(double)) return print(conversion, letter, std::bit_cast<double>(bits));
   return print(conversion, letter, double{std::bit_cast<float>(static_cast<std::uint32_t>(bits))});
 }

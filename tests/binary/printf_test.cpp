@@ -59,11 +59,15 @@ TEST(Printf, SeparatesVectorElementsWithCommas) {
   EXPECT_EQ(printed("%v16hlu", std::array<int, 16>{1, 2}), "1,2,0,0,0,0,0,0,0,0,0,0,0,0,0,0");
 }
 
+TEST(Printf, TakesVectorsOfHalves) {
+  EXPECT_EQ(printed("%v4hg", std::array<std::uint16_t, 4>{0x3e00, 0xfbff, 1, 0x7c00}), "1.5,-65504,5.96046e-08,inf");
+}
+
 TEST(Printf, VectorOfThreeTakesTheRoomOfFour) { EXPECT_EQ(printed("%v3hld %d", std::array{1, 2, 3, 9}, 4), "1,2,3 4"); }
 
 TEST(Printf, ShowsAConversionThatCannotBeFollowedAsWritten) {
   EXPECT_EQ(printed("%n %d %d", 0L, 1), "%n 1 %d");
-  EXPECT_EQ(printed("%s %d %v0d %v4f", 1, std::array{1, 2, 3, 4}, 1, 1.0), "%s %d %v0d %v4f");
+  EXPECT_EQ(printed("%s %d %v0d %v8f", 1, std::array{1, 2, 3, 4}, 1, 1.0), "%s %d %v0d %v8f");
   EXPECT_EQ(printed("%99999999999d %.70000f 5%", 1, 1.0, 1), "%99999999999d %.70000f 5%");
 }
 
