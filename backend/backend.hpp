@@ -53,14 +53,17 @@ struct Function : Resource {
   std::uint32_t private_bytes = 0;
 };
 
-/// An NDRange. Unused dimensions have sizes of 1, and each local size divides its global size.
+/// An NDRange. Unused dimensions have sizes of 1. Where a local size does not divide its global size, the last
+/// work-group is partial.
 struct Range {
   std::array<std::uint64_t, 3> offset{0, 0, 0};
   std::array<std::uint64_t, 3> global{1, 1, 1};
   std::array<std::uint32_t, 3> local{1, 1, 1};
   std::uint32_t dimensions = 1;
 
-  std::uint64_t groups(std::size_t axis) const { return global[axis] / local[axis]; }
+  bool is_uniform(std::size_t axis) const { return global[axis] % local[axis] == 0; }
+  bool is_uniform() const { return is_uniform(0) && is_uniform(1) && is_uniform(2); }
+  std::uint64_t groups(std::size_t axis) const { return global[axis] / local[axis] + (is_uniform(axis) ? 0 : 1); }
   std::uint64_t groups() const { return groups(0) * groups(1) * groups(2); }
   std::uint64_t items() const { return global[0] * global[1] * global[2]; }
 };

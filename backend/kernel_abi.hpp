@@ -13,7 +13,8 @@
 namespace clq::abi {
 
 /// The hidden arguments. One NDRange may be split into several launches, since CUDA bounds its grids.
-/// Unused dimensions hold an offset of 0 and sizes of 1.
+/// Unused dimensions hold an offset of 0 and sizes of 1. Where `group_size` does not divide `global_size`, the last
+/// work-group is partial. It is launched like the others, and the kernel leaves out the work-items that it lacks.
 struct LaunchHeader {
   std::uint64_t first_global_id[3];  ///< get_global_id of this launch's first work-item.
   std::uint64_t first_group[3];      ///< get_group_id of this launch's first work-group.
@@ -22,7 +23,8 @@ struct LaunchHeader {
   std::uint64_t group_count[3];      ///< get_num_groups
   std::uint64_t printf_buffer;       ///< Address of a PrintfHeader; 0 if the kernel does not print.
   std::uint32_t group_size[3];       ///< get_enqueued_local_size
-  std::uint32_t work_dim;            ///< get_work_dim
+  std::uint16_t work_dim;            ///< get_work_dim
+  std::uint16_t has_partial_groups;  ///< Only ever 1 for a kernel that allows them, and so for none of format 1.
 };
 static_assert(sizeof(LaunchHeader) == 144);
 

@@ -19,6 +19,7 @@ inline abi::LaunchHeader launch_header(const Launch& launch, const std::array<st
   }
   header.printf_buffer = launch.printf_buffer;
   header.work_dim = range.dimensions;
+  header.has_partial_groups = range.is_uniform() ? 0 : 1;
   return header;
 }
 

@@ -77,16 +77,6 @@ cl_program clCreateProgramWithBuiltInKernels(cl_context context, cl_uint, const 
   return nothing(error, absent<Context>(context, "built-in kernels", CL_INVALID_VALUE));
 }
 
-cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id, cl_kernel_sub_group_info, size_t, const void*, size_t,
-                               void*, size_t*) {
-  return absent<Kernel>(kernel, "sub-groups");
-}
-
-cl_int clGetKernelSubGroupInfoKHR(cl_kernel kernel, cl_device_id, cl_kernel_sub_group_info, size_t, const void*, size_t,
-                                  void*, size_t*) {
-  return absent<Kernel>(kernel, "sub-groups");
-}
-
 cl_int clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id, cl_command_queue) {
   return absent<Context>(context, "device queues");
 }

@@ -43,8 +43,10 @@ void set_group_size(Range& range, const size_t* local, const clq::binary::Kernel
   for (std::size_t axis = 0; axis < 3; ++axis) {
     check(required[0] == 0 || sizes[axis] == required[axis], CL_INVALID_WORK_GROUP_SIZE, "is not the required ",
           required[0], " x ", required[1], " x ", required[2]);
-    check(sizes[axis] == 1 || (sizes[axis] != 0 && range.global[axis] % sizes[axis] == 0), CL_INVALID_WORK_GROUP_SIZE,
-          "does not divide global size ", range.global[axis]);
+    check(sizes[axis] != 0, CL_INVALID_WORK_GROUP_SIZE, "is empty");
+    check(sizes[axis] == 1 || kernel.allows_partial_groups || range.global[axis] % sizes[axis] == 0,
+          CL_INVALID_WORK_GROUP_SIZE, "does not divide global size ", range.global[axis],
+          ", and the kernel was built for uniform work-groups");
     range.local[axis] = std::min<size_t>(sizes[axis], UINT16_MAX);
   }
   check(std::uint64_t{range.local[0]} * range.local[1] * range.local[2] <= most, CL_INVALID_WORK_GROUP_SIZE,

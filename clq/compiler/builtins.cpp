@@ -8,7 +8,7 @@
 #include <llvm/Linker/Linker.h>
 
 #include <map>
-#include <set>
+#include <vector>
 
 #include "clq/compiler/embedded.hpp"
 #include "clq/compiler/error.hpp"
@@ -16,13 +16,27 @@
 namespace clq::compiler {
 namespace {
 
-constexpr const char* mangled_prefix = "_Z";
+using NameTest = bool (*)(llvm::StringRef);
 
-/// Links what `module` needs from a library whose names start with `prefix`. Opening a library takes milliseconds
-/// even though its bodies are read on demand, so one that can supply nothing is left closed.
-void link_library(llvm::Module& module, std::string_view bitcode, llvm::StringRef prefix) {
+bool is_builtin(llvm::StringRef name) { return name.starts_with("_Z") || name.starts_with("__to_"); }
+bool is_from_libdevice(llvm::StringRef name) { return name.starts_with("__nv_"); }
+
+/// "Dh" is half, mangled. The other two only return it.
+bool may_be_of_half(llvm::StringRef name) {
+  return name.contains("Dh") || name.contains("convert_half") || name.starts_with("_Z3nan");
+}
+
+bool is_group_function(llvm::StringRef name) {
+  const bool is_collective =
+      name.contains("work_group_") && !name.contains("async_") && !name.contains("work_group_barrier");
+  return is_collective || name.contains("sub_group");
+}
+
+/// Links what `module` needs from a library. Opening one takes milliseconds even though its bodies are read on demand,
+/// so one that can supply nothing is left closed.
+void link_library(llvm::Module& module, std::string_view bitcode, NameTest may_supply) {
   const bool is_needed = llvm::any_of(module, [&](const llvm::Function& function) {
-    return function.isDeclaration() && function.getName().starts_with(prefix);
+    return function.isDeclaration() && may_supply(function.getName());
   });
   if (!is_needed || bitcode.empty()) return;
 
@@ -57,18 +71,38 @@ void answer_queries(llvm::Module& module, const Target& target, const CodeOption
 
 }  // namespace
 
+std::set<const llvm::Function*> users_of_group_functions(const llvm::Module& module) {
+  std::set<const llvm::Function*> users;
+  std::vector<const llvm::Function*> pending;
+  for (const llvm::Function& function : module) {
+    if (function.isDeclaration() && is_group_function(function.getName())) pending.push_back(&function);
+  }
+  while (!pending.empty()) {
+    const llvm::Function* function = pending.back();
+    pending.pop_back();
+    if (!users.insert(function).second) continue;
+    for (const llvm::User* user : function->users()) {
+      if (const auto* call = llvm::dyn_cast<llvm::CallInst>(user)) pending.push_back(call->getFunction());
+    }
+  }
+  return users;
+}
+
 void link_builtins(llvm::Module& module, const Target& target, const CodeOptions& options) {
   std::set<const llvm::Function*> program;
   for (const llvm::Function& function : module) {
     if (!function.isDeclaration()) program.insert(&function);
   }
 
+  link_library(module, target.is_gpu() ? embedded::gpu_group_builtins() : embedded::host_group_builtins(),
+               is_group_function);
+  link_library(module, embedded::fp16_builtins(), may_be_of_half);
   // Ours take precedence over libclc's, and each library calls the other.
   const std::string_view ours = target.is_gpu() ? embedded::gpu_builtins() : embedded::host_builtins();
   for (const std::string_view library : {ours, embedded::libclc(), ours, embedded::libclc()}) {
-    link_library(module, library, mangled_prefix);
+    link_library(module, library, is_builtin);
   }
-  if (target.is_gpu()) link_library(module, embedded::libdevice(), "__nv_");
+  if (target.is_gpu()) link_library(module, embedded::libdevice(), is_from_libdevice);
   answer_queries(module, target, options);
 
   for (llvm::GlobalVariable& variable : module.globals()) {

@@ -11,6 +11,9 @@ namespace clq::compiler::embedded {
 CLQ_EMBED(base_header, CLQ_BASE_HEADER)
 CLQ_EMBED(gpu_builtins, CLQ_GPU_BUILTINS)
 CLQ_EMBED(host_builtins, CLQ_HOST_BUILTINS)
+CLQ_EMBED(gpu_group_builtins, CLQ_GPU_GROUP_BUILTINS)
+CLQ_EMBED(host_group_builtins, CLQ_HOST_GROUP_BUILTINS)
+CLQ_EMBED(fp16_builtins, CLQ_FP16_BUILTINS)
 CLQ_EMBED(resident_header, CLQ_RESIDENT_HEADER)
 CLQ_EMBED(libclc, CLQ_LIBCLC)
 

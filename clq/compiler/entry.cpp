@@ -98,6 +98,16 @@ Value* header_field(IRBuilderBase& builder, Value* header, std::size_t offset, s
   return builder.CreateZExt(builder.CreateTrunc(word, builder.getIntNTy(bytes * 8)), builder.getInt64Ty());
 }
 
+Value* own_group_size(IRBuilderBase& builder, const Entry& entry, Value* header, std::size_t dimension, Value* group,
+                      Value* enqueued_size) {
+  if (!entry.kernel.allows_partial_groups) return enqueued_size;
+  const auto field = [&](std::size_t offset) { return header_field(builder, header, offset + 8 * dimension, 8); };
+  Value* before =
+      builder.CreateMul(builder.CreateAdd(field(offsetof(LaunchHeader, first_group)), group), enqueued_size);
+  Value* left = builder.CreateSub(field(offsetof(LaunchHeader, global_size)), before);
+  return builder.CreateBinaryIntrinsic(llvm::Intrinsic::umin, left, enqueued_size);
+}
+
 std::vector<llvm::CallInst*> calls_to(llvm::Function& caller, llvm::StringRef name) {
   std::vector<llvm::CallInst*> calls;
   llvm::Function* callee = caller.getParent()->getFunction(name);
@@ -146,12 +156,22 @@ void lower_header_queries(const Entry& entry) {
     });
   }
   replace_calls(function, "__clq_work_dim", [&](IRBuilderBase& builder, llvm::CallInst&) {
-    return header_field(builder, header, offsetof(LaunchHeader, work_dim), 4);
+    return header_field(builder, header, offsetof(LaunchHeader, work_dim), 2);
   });
-  if (const auto& required = entry.kernel.required_group_size; required[0] != 0) {
-    replace_query(function, "__clq_local_size",
-                  [&](IRBuilderBase& builder, unsigned dimension) { return builder.getInt64(required[dimension]); });
-  }
+}
+
+void lower_group_scratch(const Entry& entry) {
+  constexpr unsigned most_warps = 32;
+  llvm::GlobalVariable* scratch = nullptr;
+  replace_calls(*entry.function, "__clq_group_scratch", [&](IRBuilderBase& builder, llvm::CallInst& call) {
+    if (scratch != nullptr) return scratch;
+    llvm::Type* type = llvm::ArrayType::get(builder.getInt64Ty(), most_warps);
+    scratch = new llvm::GlobalVariable(*call.getModule(), type, false, llvm::GlobalValue::InternalLinkage,
+                                       llvm::UndefValue::get(type), "group_scratch", nullptr,
+                                       llvm::GlobalValue::NotThreadLocal, local_space);
+    scratch->setAlignment(llvm::Align(16));
+    return scratch;
+  });
 }
 
 LocalLayout lay_out_local_variables(llvm::Function& entry) {

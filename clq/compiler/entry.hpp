@@ -13,6 +13,7 @@ namespace clq::compiler {
 struct Entry {
   binary::Kernel kernel;
   llvm::Function* function;
+  bool has_sub_groups = false;  ///< It may tell which work-items share a sub-group.
 
   llvm::Argument* parameter(std::size_t argument) const { return function->getArg(1 + argument); }
   llvm::Argument* added_parameter(std::size_t index) const { return parameter(kernel.arguments.size() + index); }
@@ -27,6 +28,10 @@ void copy_structure_parameters(llvm::Function& function);
 
 /// The field of abi::LaunchHeader that has `bytes` bytes at `offset`, as 64 bits.
 llvm::Value* header_field(llvm::IRBuilderBase& builder, llvm::Value* header, std::size_t offset, std::size_t bytes);
+
+/// get_local_size in one dimension, for the launch's work-group number `group`. All are 64 bits.
+llvm::Value* own_group_size(llvm::IRBuilderBase& builder, const Entry& entry, llvm::Value* header,
+                            std::size_t dimension, llvm::Value* group, llvm::Value* enqueued_size);
 
 // Placeholders are functions that builtins/ declares and nobody defines, since what they stand for depends on the
 // kernel. Whatever calls one is inlined into the entries, and there the calls are replaced.
@@ -44,8 +49,11 @@ void replace_calls(llvm::Function& caller, llvm::StringRef name,
 void replace_query(llvm::Function& caller, llvm::StringRef name,
                    llvm::function_ref<llvm::Value*(llvm::IRBuilderBase&, unsigned)> make);
 
-/// Replaces the placeholders whose value is in the header, or is fixed by reqd_work_group_size.
+/// Replaces the placeholders whose value is in the header.
 void lower_header_queries(const Entry& entry);
+
+/// Gives the work-group collective functions their __local variable, if the entry calls one.
+void lower_group_scratch(const Entry& entry);
 
 /// The __local variables that an entry uses, with their offsets when laid end to end.
 struct LocalLayout {

@@ -7,6 +7,7 @@
 
 #include "clq/compiler/builtins.hpp"
 #include "clq/compiler/error.hpp"
+#include "clq/compiler/frames.hpp"
 #include "clq/compiler/gpu.hpp"
 #include "clq/compiler/host.hpp"
 #include "clq/compiler/passes.hpp"
@@ -133,6 +134,16 @@ void note_access(Entry& entry) {
   }
 }
 
+/// The bytes of the program's variables in global memory.
+std::uint64_t global_bytes(const llvm::Module& module) {
+  std::uint64_t bytes = 0;
+  for (const llvm::GlobalVariable& variable : module.globals()) {
+    if (variable.getAddressSpace() != global_space || variable.isDeclaration()) continue;
+    bytes += module.getDataLayout().getTypeAllocSize(variable.getValueType());
+  }
+  return bytes;
+}
+
 }  // namespace
 
 binary::Program make_executable(llvm::Module& module, const Target& target, const CodeOptions& options) {
@@ -150,11 +161,22 @@ binary::Program make_executable(llvm::Module& module, const Target& target, cons
   }
 
   const auto machine = retarget(module, target, !options.unoptimised);
+  binary::Program program;
+  program.global_bytes = global_bytes(module);
   run_passes(module, *machine, "globaldce");
+  const auto group_users = users_of_group_functions(module);
+  for (Entry& entry : entries) {
+    entry.has_sub_groups = group_users.contains(entry.function);
+    entry.kernel.allows_partial_groups = options.partial_groups;
+  }
   link_builtins(module, target, options);
   if (!target.is_gpu()) adapt_to_host(module);
   for (llvm::Function& function : module) {
-    if (is_placeholder(function)) inline_callers(function);
+    // On the host a work-item with sub-groups may yield where it polls, which it can only do in its entry.
+    const bool may_yield = !target.is_gpu() && !group_users.empty() && function.hasLocalLinkage() &&
+                           llvm::any_of(llvm::instructions(function), may_poll);
+    if (may_yield) force_inlining(function);
+    if (may_yield || is_placeholder(function)) inline_callers(function);
   }
   run_passes(module, *machine,
              "function(sroa,early-cse,simplifycfg),always-inline,globaldce,"
@@ -162,11 +184,11 @@ binary::Program make_executable(llvm::Module& module, const Target& target, cons
   check_flattened(module);
   widen_alignments(module);
 
-  binary::Program program;
   for (Entry& entry : entries) {
     note_access(entry);
     lower_printf(entry, program);
     lower_header_queries(entry);
+    lower_group_scratch(entry);
     const std::uint64_t local_bytes = lay_out_local_variables(*entry.function).size;
     entry.kernel.local_bytes = static_cast<std::uint32_t>(std::min<std::uint64_t>(local_bytes, UINT32_MAX));
   }

@@ -1,5 +1,6 @@
 #include "clq/compiler/frames.hpp"
 
+#include <llvm/IR/CycleInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
@@ -30,8 +31,8 @@ class FrameBuilder {
     return builder.CreateInBoundsPtrAdd(start_, builder.getInt64(offset));
   }
 
-  Frame finish(bool has_barriers) const {
-    return {llvm::alignTo(frame_.size, frame_.alignment), frame_.alignment, has_barriers};
+  Frame finish(bool has_barriers, bool has_yields) const {
+    return {llvm::alignTo(frame_.size, frame_.alignment), frame_.alignment, has_barriers, has_yields};
   }
 
  private:
@@ -40,9 +41,20 @@ class FrameBuilder {
   Frame frame_;
 };
 
-/// Gives `item` a new first block, which jumps to the start or to just behind one of the barriers.
-void split_at_barriers(llvm::Function& item, llvm::ArrayRef<llvm::CallInst*> barriers, Value* state,
-                       Value* is_first_call) {
+std::vector<Instruction*> find_polls(llvm::Function& item) {
+  llvm::CycleInfo loops;
+  loops.compute(item);
+  std::vector<Instruction*> polls;
+  for (Instruction& instruction : llvm::instructions(item)) {
+    if (may_poll(instruction) && loops.getCycle(instruction.getParent()) != nullptr) polls.push_back(&instruction);
+  }
+  return polls;
+}
+
+/// Gives `item` a new first block, which jumps to the start, to just behind one of the barriers, or to one of the
+/// polls.
+void split_at_stops(llvm::Function& item, llvm::ArrayRef<llvm::CallInst*> barriers, llvm::ArrayRef<Instruction*> polls,
+                    Value* state, Value* is_first_call) {
   llvm::IRBuilder<> builder(item.getContext());
   for (BasicBlock& block : item) {
     if (!llvm::isa<llvm::ReturnInst>(block.getTerminator())) continue;
@@ -61,16 +73,20 @@ void split_at_barriers(llvm::Function& item, llvm::ArrayRef<llvm::CallInst*> bar
   builder.SetInsertPoint(resume);
   llvm::SwitchInst* jump = builder.CreateSwitch(builder.CreateLoad(builder.getInt32Ty(), state), finished);
 
-  for (llvm::CallInst* barrier : barriers) {
-    llvm::ConstantInt* number = builder.getInt32(Frame::finished + 1 + jump->getNumCases());
-    BasicBlock* before = barrier->getParent();
-    jump->addCase(number, before->splitBasicBlock(barrier));
-    barrier->eraseFromParent();
+  const auto stop_before = [&](Instruction* place, std::uint32_t flags) {
+    llvm::ConstantInt* number = builder.getInt32(2 * (jump->getNumCases() + 1) | flags);
+    BasicBlock* before = place->getParent();
+    jump->addCase(number, before->splitBasicBlock(place));
     before->getTerminator()->eraseFromParent();
     builder.SetInsertPoint(before);
     builder.CreateStore(number, state);
     builder.CreateRetVoid();
+  };
+  for (llvm::CallInst* barrier : barriers) {
+    stop_before(barrier, 0);
+    barrier->eraseFromParent();
   }
+  for (Instruction* poll : polls) stop_before(poll, Frame::yielded);
 }
 
 /// Moves private variables to the frame, except for the first ones that fit in `budget`.
@@ -129,18 +145,23 @@ void spill_values(llvm::Function& item, FrameBuilder& frame) {
 
 }  // namespace
 
-Frame move_to_frame(llvm::Function& item, Value* frame, Value* is_first_call) {
+bool may_poll(const Instruction& instruction) {
+  return (instruction.isAtomic() || instruction.isVolatile()) && !instruction.use_empty();
+}
+
+Frame move_to_frame(llvm::Function& item, Value* frame, Value* is_first_call, FrameOptions options) {
   FrameBuilder parts(item, frame);
   const std::vector<llvm::CallInst*> barriers = calls_to(item, "__clq_barrier");
-  if (barriers.empty()) {
-    move_variables(item, parts, stack_budget);
-    return parts.finish(false);
+  const std::vector<Instruction*> polls = options.yields ? find_polls(item) : std::vector<Instruction*>();
+  if (barriers.empty() && polls.empty()) {
+    move_variables(item, parts, options.holds_all_variables ? 0 : stack_budget);
+    return parts.finish(false, false);
   }
-  split_at_barriers(item, barriers, frame, is_first_call);
+  split_at_stops(item, barriers, polls, frame, is_first_call);
   parts.reserve(sizeof Frame::finished, llvm::Align(alignof(decltype(Frame::finished))));
   move_variables(item, parts, 0);
   spill_values(item, parts);
-  return parts.finish(true);
+  return parts.finish(true, !polls.empty());
 }
 
 }  // namespace clq::compiler

@@ -13,26 +13,25 @@
 namespace clq::compiler {
 namespace {
 
-/// The parts of OpenCL C 2.0 that work. Devices do not claim that version, but many programs ask for it.
-constexpr std::string_view version_2_features[] = {
-    "__opencl_c_atomic_order_acq_rel", "__opencl_c_atomic_order_seq_cst",  "__opencl_c_atomic_scope_all_devices",
-    "__opencl_c_atomic_scope_device",  "__opencl_c_generic_address_space", "__opencl_c_program_scope_global_variables"};
-
-std::string extension_argument(const Options& options) {
-  std::string argument = "-cl-ext=-all";
-  const auto enable = [&](llvm::ArrayRef<std::string_view> names) {
-    for (const std::string_view name : names) argument.append(",+").append(name);
+/// Clang leaves some extensions and features for its header to define, and offers sub-groups only from OpenCL C 2.0 on.
+/// So each is given as a macro too, which is what its built-ins depend on.
+std::vector<std::string> language_arguments(const Options& options) {
+  std::vector<std::string> arguments{"-cl-ext=-all"};
+  const auto enable = [&](llvm::ArrayRef<std::string_view> names, bool defines) {
+    for (const std::string_view name : names) {
+      arguments.front().append(",+").append(name);
+      if (defines) arguments.push_back(std::string("-D").append(name));
+    }
   };
-  enable(binary::language_extensions);
-  enable(binary::language_features);
-  if (options.standard == "CL2.0") enable(version_2_features);
-  return argument;
+  enable(binary::language_extensions, true);
+  enable(binary::language_features, options.standard >= "CL2.0");
+  return arguments;
 }
 
 std::vector<std::string> clang_arguments(const Options& options, const Target& target) {
-  std::vector<std::string> arguments;
+  std::vector<std::string> arguments = language_arguments(options);
   const auto add = [&](std::initializer_list<std::string> more) { arguments.insert(arguments.end(), more); };
-  add({"-triple", source_triple, "-x", "cl", "-cl-std=" + options.standard, extension_argument(options)});
+  add({"-triple", source_triple, "-x", "cl", "-cl-std=" + options.standard});
   add({"-D__OPENCL_VERSION__=300"});
   add({"-finclude-default-header", "-fdeclare-opencl-builtins", "-cl-kernel-arg-info", "-fgnu-keywords"});
   add({"-nostdsysteminc", "-nobuiltininc", "-isystem", system_folder, "-I", program_folder});

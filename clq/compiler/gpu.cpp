@@ -12,36 +12,16 @@
 #include "clq/base/text.hpp"
 #include "clq/compiler/constant_space.hpp"
 #include "clq/compiler/gpu_instructions.hpp"
+#include "clq/compiler/gpu_position.hpp"
+#include "clq/compiler/local_null.hpp"
 #include "clq/compiler/tables.hpp"
+#include "clq/compiler/warps.hpp"
 
 namespace clq::compiler {
 namespace {
 
 using llvm::IRBuilderBase;
 using llvm::Value;
-
-/// Reads one dimension of a PTX special register, whose value is known to be below `bound` unless that is 0.
-Value* special_register(IRBuilderBase& builder, const char* name, unsigned dimension, unsigned bound = 0) {
-  llvm::Module& module = *builder.GetInsertBlock()->getModule();
-  const std::string intrinsic = concat("llvm.nvvm.read.ptx.sreg.", name, '.', "xyz"[dimension]);
-  llvm::CallInst* value = builder.CreateCall(module.getOrInsertFunction(intrinsic, builder.getInt32Ty()));
-  if (bound != 0) value->addRangeRetAttr(llvm::ConstantRange(llvm::APInt(32, 0), llvm::APInt(32, bound)));
-  return builder.CreateZExt(value, builder.getInt64Ty());
-}
-
-void lower_position(const Entry& entry, llvm::GlobalVariable* dynamic_local) {
-  llvm::Function& function = *entry.function;
-  replace_query(function, "__clq_local_id", [&](IRBuilderBase& builder, unsigned dimension) {
-    return special_register(builder, "tid", dimension, entry.kernel.required_group_size[dimension]);
-  });
-  replace_query(function, "__clq_local_size", [](IRBuilderBase& builder, unsigned dimension) {
-    return special_register(builder, "ntid", dimension);
-  });
-  replace_query(function, "__clq_group", [](IRBuilderBase& builder, unsigned dimension) {
-    return special_register(builder, "ctaid", dimension);
-  });
-  replace_calls(function, dynamic_local_placeholder, [&](IRBuilderBase&, llvm::CallInst&) { return dynamic_local; });
-}
 
 /// Adds a directive such as .reqntid to a kernel.
 void annotate(llvm::Function& kernel, const std::string& name, llvm::ArrayRef<std::uint32_t> values) {
@@ -124,7 +104,10 @@ std::string make_ptx(llvm::Module& module, std::vector<Entry>& entries, const Ta
                                llvm::GlobalValue::NotThreadLocal, local_space);
   dynamic_local->setAlignment(llvm::Align(abi::local_alignment));
   for (Entry& entry : entries) {
-    lower_position(entry, dynamic_local);
+    lower_gpu_position(entry);
+    replace_calls(*entry.function, dynamic_local_placeholder,
+                  [&](IRBuilderBase&, llvm::CallInst&) { return dynamic_local; });
+    lower_local_null(*entry.function);
     make_kernel(entry, options);
   }
 
@@ -132,8 +115,11 @@ std::string make_ptx(llvm::Module& module, std::vector<Entry>& entries, const Ta
   run_passes(module, machine, options.unoptimised ? "function(instsimplify,dce),globaldce" : "default<O3>");
   place_tables(module, machine);
   for (llvm::Function& function : module) choose_instructions(function, options);
-  if (target.compute_capability >= abi::waiting_architecture) {
-    for (const Entry& entry : entries) wait_for_predecessor(*module.getFunction(entry.kernel.symbol));
+  for (Entry& entry : entries) {
+    entry.function = module.getFunction(entry.kernel.symbol);
+    gather_warps(*entry.function);
+    dismiss_spare_threads(entry);
+    if (target.compute_capability >= abi::waiting_architecture) wait_for_predecessor(*entry.function);
   }
   return emit_code(module, machine);
 }

@@ -1,5 +1,6 @@
 #include "clq/compiler/host.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -38,9 +39,9 @@ void guard_division(llvm::Instruction& division) {
   division.setOperand(1, builder.CreateSelect(traps, llvm::ConstantInt::get(type, 1), divisor));
 }
 
-bool is_buffer(const Value* pointer) {
+bool may_be_buffer(const Value* pointer) {
   const unsigned space = pointer->getType()->getPointerAddressSpace();
-  return space == global_space || space == constant_space;
+  return space != local_space && !llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(pointer));
 }
 
 /// A buffer may be the program's own memory, which is aligned only as malloc leaves it. Unaligned instructions cost
@@ -48,17 +49,19 @@ bool is_buffer(const Value* pointer) {
 void assume_no_alignment(llvm::Instruction& access) {
   const llvm::Align any(1);
   if (access.isAtomic()) return;
-  if (auto* load = llvm::dyn_cast<llvm::LoadInst>(&access); load != nullptr && is_buffer(load->getPointerOperand())) {
+  if (auto* load = llvm::dyn_cast<llvm::LoadInst>(&access);
+      load != nullptr && may_be_buffer(load->getPointerOperand())) {
     load->setAlignment(any);
   }
   if (auto* store = llvm::dyn_cast<llvm::StoreInst>(&access);
-      store != nullptr && is_buffer(store->getPointerOperand())) {
+      store != nullptr && may_be_buffer(store->getPointerOperand())) {
     store->setAlignment(any);
   }
-  if (auto* move = llvm::dyn_cast<llvm::MemIntrinsic>(&access); move != nullptr && is_buffer(move->getRawDest())) {
+  if (auto* move = llvm::dyn_cast<llvm::MemIntrinsic>(&access); move != nullptr && may_be_buffer(move->getRawDest())) {
     move->setDestAlignment(any);
   }
-  if (auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&access); copy != nullptr && is_buffer(copy->getRawSource())) {
+  if (auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&access);
+      copy != nullptr && may_be_buffer(copy->getRawSource())) {
     copy->setSourceAlignment(any);
   }
 }
@@ -69,7 +72,7 @@ bool is_gpu_code(const llvm::Instruction& instruction) {
   return call->isInlineAsm() || call->getCalledOperand()->getName().starts_with("llvm.nvvm.");
 }
 
-Value* local_size(IRBuilderBase& builder, const Entry& entry, Value* header, std::size_t dimension) {
+Value* enqueued_size(IRBuilderBase& builder, const Entry& entry, Value* header, std::size_t dimension) {
   if (const std::uint32_t size = entry.kernel.required_group_size[dimension]; size != 0) return builder.getInt64(size);
   return header_field(builder, header, offsetof(abi::LaunchHeader, group_size) + 4 * dimension, 4);
 }
@@ -80,9 +83,26 @@ void lower_position(const Entry& entry) {
                 [&](IRBuilderBase&, unsigned dimension) { return entry.added_parameter(local_id + dimension); });
   replace_query(item, "__clq_group",
                 [&](IRBuilderBase&, unsigned dimension) { return entry.added_parameter(group_id + dimension); });
-  replace_query(item, "__clq_local_size", [&](IRBuilderBase& builder, unsigned dimension) {
-    return local_size(builder, entry, item.getArg(0), dimension);
+  replace_query(item, "__clq_enqueued_size", [&](IRBuilderBase& builder, unsigned dimension) {
+    return enqueued_size(builder, entry, item.getArg(0), dimension);
   });
+  replace_query(item, "__clq_local_size", [&](IRBuilderBase& builder, unsigned dimension) {
+    return own_group_size(builder, entry, item.getArg(0), dimension, entry.added_parameter(group_id + dimension),
+                          enqueued_size(builder, entry, item.getArg(0), dimension));
+  });
+}
+
+/// Replaces the placeholders by which a generic pointer's address space is told.
+void lower_bounds(const Entry& entry, const Frame& frame) {
+  const auto lower = [&](const char* name, Added start, std::uint64_t offset) {
+    replace_calls(*entry.function, name, [&](IRBuilderBase& builder, llvm::CallInst& call) {
+      Value* address = builder.CreatePtrToInt(entry.added_parameter(start), call.getType());
+      return builder.CreateAdd(address, builder.getInt64(offset));
+    });
+  };
+  lower("__clq_local_start", local_memory, 0);
+  lower("__clq_frame_start", frame_memory, 0);
+  lower("__clq_frame_end", frame_memory, frame.size);
 }
 
 /// Puts the kernel's __local variables at the start of the work-group's local memory, and dynamic local memory next.
@@ -145,6 +165,7 @@ void flush_subnormals(llvm::Function& group) {
 }
 
 /// Makes the format::GroupFunction. It calls each work-item in turn, round after round until all have finished.
+/// Those at a barrier sit out any round that follows one in which a work-item yielded.
 llvm::Function* make_group_function(const Entry& entry, const Frame& frame) {
   llvm::IRBuilder<> builder(entry.function->getContext());
   llvm::Type* word = builder.getInt64Ty();
@@ -158,17 +179,24 @@ llvm::Function* make_group_function(const Entry& entry, const Frame& frame) {
   BasicBlock* done = BasicBlock::Create(builder.getContext(), "", group);
 
   builder.SetInsertPoint(start);
-  Value* any_waiting = builder.CreateAlloca(builder.getInt1Ty());
+  Value* states = builder.CreateAlloca(builder.getInt32Ty());  // Those of this round, or-ed together.
+  builder.CreateStore(builder.getInt32(Frame::finished), states);
   std::vector<Value*> arguments = read_block(builder, entry, group->getArg(0));
   std::array<Value*, 3> size{};
   for (std::size_t dimension = 0; dimension < size.size(); ++dimension) {
-    size[dimension] = local_size(builder, entry, arguments.front(), dimension);
+    size[dimension] = own_group_size(builder, entry, arguments.front(), dimension, group->getArg(3 + dimension),
+                                     enqueued_size(builder, entry, arguments.front(), dimension));
   }
   builder.CreateBr(round);
 
   builder.SetInsertPoint(round);
   llvm::PHINode* is_first_round = builder.CreatePHI(builder.getInt1Ty(), 2);
-  builder.CreateStore(builder.getFalse(), any_waiting);
+  const auto load = [&](Value* state) { return builder.CreateLoad(builder.getInt32Ty(), state); };
+  const auto has_yielded = [&](Value* state) {
+    return builder.CreateIsNotNull(builder.CreateAnd(load(state), Frame::yielded));
+  };
+  Value* holds_barriers = has_yielded(states);
+  builder.CreateStore(builder.getInt32(Frame::finished), states);
   const auto call_item = [&](Value* x, Value* y, Value* z) {
     Value* row = builder.CreateAdd(builder.CreateMul(z, size[1]), y);
     Value* index = builder.CreateAdd(builder.CreateMul(row, size[0]), x);
@@ -176,11 +204,19 @@ llvm::Function* make_group_function(const Entry& entry, const Frame& frame) {
     Value* own_frame = builder.CreatePtrAdd(group->getArg(2), offset);
     arguments.insert(arguments.end(), {group->getArg(1), own_frame, is_first_round, group->getArg(3), group->getArg(4),
                                        group->getArg(5), x, y, z});
-    builder.CreateCall(entry.function, arguments);
-    if (!frame.has_barriers) return;
-    Value* state = builder.CreateLoad(builder.getInt32Ty(), own_frame);
-    Value* waits = builder.CreateICmpNE(state, builder.getInt32(Frame::finished));
-    builder.CreateStore(builder.CreateOr(builder.CreateLoad(builder.getInt1Ty(), any_waiting), waits), any_waiting);
+    if (frame.has_yields) {
+      BasicBlock* turn = BasicBlock::Create(builder.getContext(), "", group);
+      BasicBlock* after = BasicBlock::Create(builder.getContext(), "", group);
+      builder.CreateCondBr(builder.CreateSelect(holds_barriers, has_yielded(own_frame), builder.getTrue()), turn,
+                           after);
+      builder.SetInsertPoint(turn);
+      builder.CreateCall(entry.function, arguments);
+      builder.CreateBr(after);
+      builder.SetInsertPoint(after);
+    } else {
+      builder.CreateCall(entry.function, arguments);
+    }
+    if (frame.has_barriers) builder.CreateStore(builder.CreateOr(load(states), load(own_frame)), states);
   };
   build_loop(builder, size[2], [&](Value* z) {
     build_loop(builder, size[1],
@@ -188,7 +224,7 @@ llvm::Function* make_group_function(const Entry& entry, const Frame& frame) {
   });
   is_first_round->addIncoming(builder.getTrue(), start);
   is_first_round->addIncoming(builder.getFalse(), builder.GetInsertBlock());
-  builder.CreateCondBr(builder.CreateLoad(builder.getInt1Ty(), any_waiting), round, done);
+  builder.CreateCondBr(builder.CreateIsNotNull(load(states)), round, done);
   builder.SetInsertPoint(done);
   builder.CreateRetVoid();
   return group;
@@ -207,7 +243,9 @@ std::vector<llvm::Type*> host_parameters(llvm::LLVMContext& context) {
 void adapt_to_host(llvm::Module& module) {
   for (llvm::Function& function : module) {
     for (llvm::Argument& parameter : function.args()) {
-      if (parameter.getType()->isPointerTy() && is_buffer(&parameter)) parameter.removeAttr(llvm::Attribute::Alignment);
+      if (parameter.getType()->isPointerTy() && may_be_buffer(&parameter)) {
+        parameter.removeAttr(llvm::Attribute::Alignment);
+      }
     }
     for (llvm::Instruction& instruction : llvm::instructions(function)) {
       if (instruction.isIntDivRem()) guard_division(instruction);
@@ -228,7 +266,10 @@ std::string make_host_image(llvm::Module& module, std::vector<Entry>& entries, l
     format::Needs needs = lower_local_memory(entry);
     llvm::Function& item = *entry.function;
     llvm::Argument* own_frame = entry.added_parameter(frame_memory);
-    const Frame frame = move_to_frame(item, own_frame, entry.added_parameter(is_first_call));
+    const FrameOptions wishes{.yields = entry.has_sub_groups,
+                              .holds_all_variables = !calls_to(item, "__clq_frame_start").empty()};
+    const Frame frame = move_to_frame(item, own_frame, entry.added_parameter(is_first_call), wishes);
+    lower_bounds(entry, frame);
     needs.frame_bytes = frame.size;
     needs.frame_alignment = std::max(needs.frame_alignment, frame.alignment.value());
     needs.frame_is_per_item = frame.has_barriers ? 1 : 0;

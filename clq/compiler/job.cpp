@@ -55,6 +55,7 @@ constexpr StoredOption stored_options[] = {
     {"clq.flush_subnormals", Module::Min, &CodeOptions::flush_subnormals},
     {"clq.relaxed_math", Module::Min, &CodeOptions::relaxed_math},
     {"clq.exact_divide_sqrt", Module::Max, &CodeOptions::exact_divide_sqrt},
+    {"clq.partial_groups", Module::Min, &CodeOptions::partial_groups},
 };
 constexpr const char* max_registers_key = "clq.max_registers";
 

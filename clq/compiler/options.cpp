@@ -35,7 +35,6 @@ constexpr Flag flags[] = {
     {"-cl-opt-disable", false, false, &CodeOptions::unoptimised},
     {"-cl-single-precision-constant", true, false},
     {"-cl-strict-aliasing", false, false},
-    {"-cl-uniform-work-group-size", false, false},
     {"-cl-unsafe-math-optimizations", true, true},
     {"-g", false, true},
     {"-w", true, false},
@@ -144,8 +143,13 @@ bool take_source_option(Words& words, Options& options) {
       return true;
     }
   }
-  if (!words.take("-Werror")) return false;
-  options.warnings_are_errors = true;
+  if (words.take("-Werror")) {
+    options.warnings_are_errors = true;
+  } else if (words.take("-cl-uniform-work-group-size")) {
+    options.uniform_groups = true;
+  } else {
+    return false;
+  }
   return true;
 }
 
@@ -174,6 +178,7 @@ Options parse_options(const std::string& text, binary::Action action) {
   if (options.enable_link_options && !options.create_library) {
     throw OptionError("option '-enable-link-options' needs '-create-library'");
   }
+  options.code.partial_groups = options.standard >= "CL2.0" && !options.uniform_groups;
   return options;
 }
 

@@ -13,7 +13,8 @@ struct CodeOptions {
   bool flush_subnormals = false;
   bool relaxed_math = false;
   bool exact_divide_sqrt = false;
-  unsigned max_registers = 0;  ///< Zero for no limit.
+  bool partial_groups = false;  ///< Work-groups may be non-uniform.
+  unsigned max_registers = 0;   ///< Zero for no limit.
 };
 
 struct Options {
@@ -21,6 +22,7 @@ struct Options {
   std::vector<std::string> clang_arguments;
   CodeOptions code;
   bool warnings_are_errors = false;
+  bool uniform_groups = false;
   bool create_library = false;
   bool enable_link_options = false;
 };

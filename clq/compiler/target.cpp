@@ -60,7 +60,8 @@ Target find_target(const std::string& name) {
   // Level 3 is just the features that host::target_name() tests for.
   const std::map<std::string, Target> hosts = {
       {"host-x86_64", {"x86_64-unknown-linux-gnu", "x86-64", ""}},
-      {"host-x86_64-v3", {"x86_64-unknown-linux-gnu", "x86-64-v2", "+avx2,+fma,+bmi,+bmi2,-slow-unaligned-mem-32"}},
+      {"host-x86_64-v3",
+       {"x86_64-unknown-linux-gnu", "x86-64-v2", "+avx2,+fma,+f16c,+bmi,+bmi2,-slow-unaligned-mem-32"}},
   };
   const auto host = hosts.find(name);
   if (host == hosts.end()) {

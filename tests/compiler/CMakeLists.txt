@@ -1,5 +1,6 @@
 clq_test(compiler_tests
-  SOURCES build_test.cpp conversion_test.cpp execution_test.cpp harness.cpp math_test.cpp ptx_test.cpp
+  SOURCES build_test.cpp conversion_test.cpp execution_test.cpp harness.cpp language_test.cpp math_test.cpp
+          ptx_test.cpp
   USES clq_host_code clq_toolchain GTest::gmock)
 add_dependencies(compiler_tests clq-cc)
 target_compile_definitions(compiler_tests PRIVATE CLQ_CC="$<TARGET_FILE:clq-cc>")

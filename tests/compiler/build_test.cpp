@@ -122,10 +122,11 @@ TEST(Options, BadOnesAreNamed) {
 
 TEST(Language, OnlyWhatTheDeviceReportsIsDefined) {
   const std::string source = R"(
-    #if defined cl_khr_fp16 || defined __IMAGE_SUPPORT__ || defined __opencl_c_images || defined __CUDA_ARCH__ || \
-        defined __opencl_c_generic_address_space || defined cl_khr_subgroups
+    #if defined __IMAGE_SUPPORT__ || defined __opencl_c_images || defined __CUDA_ARCH__ || defined __opencl_c_pipes || \
+        defined cl_khr_subgroup_rotate || (__OPENCL_C_VERSION__ < 200 && defined __opencl_c_generic_address_space)
     #error too much
-    #elif !defined cl_khr_fp64 || !defined cl_khr_int64_extended_atomics || GPU != defined cl_nv_pragma_unroll
+    #elif !defined cl_khr_fp64 || !defined cl_khr_int64_extended_atomics || GPU != defined cl_nv_pragma_unroll || \
+        !defined cl_khr_fp16 || !defined cl_khr_subgroups || (__OPENCL_C_VERSION__ == 300 && !defined __opencl_c_subgroups)
     #error too little
     #endif)";
   EXPECT_EQ(refusal({.options = "-DGPU=0", .source = source}, Verdict::built), "");

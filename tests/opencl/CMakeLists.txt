@@ -1,7 +1,8 @@
 # The standard OpenCL API alone, on clq's first device: the GPU where there is one, else the host device.
 add_library(opencl_suite OBJECT answer_sizes_test.cpp bad_arguments_test.cpp buffers_test.cpp builtins_test.cpp
                                 events_test.cpp fixture.cpp habits_test.cpp launching_test.cpp ordering_test.cpp
-                                programs_test.cpp queries_test.cpp replay_test.cpp sources_test.cpp waiting_test.cpp)
+                                programs_test.cpp queries_test.cpp replay_test.cpp sources_test.cpp waiting_test.cpp
+                                generic_test.cpp groups_test.cpp half_test.cpp non_uniform_test.cpp)
 target_compile_definitions(opencl_suite PRIVATE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_1_APIS
                                                 CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 target_compile_options(opencl_suite PRIVATE -O0)

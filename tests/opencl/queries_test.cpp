@@ -108,7 +108,7 @@ TEST_F(Queries, EveryHandleBeginsWithAFullDispatchTable) {
 }
 
 TEST_F(AbsentFeatures, AreNotAdvertisedAndGiveTheSpecifiedCode) {
-  for (const cl_device_info key : {CL_DEVICE_IMAGE_SUPPORT, CL_DEVICE_PIPE_SUPPORT, CL_DEVICE_MAX_NUM_SUB_GROUPS}) {
+  for (const cl_device_info key : {CL_DEVICE_IMAGE_SUPPORT, CL_DEVICE_PIPE_SUPPORT}) {
     EXPECT_EQ(info<cl_uint>(clGetDeviceInfo, device, key), 0U);
   }
   for (const cl_device_info key : {CL_DEVICE_SVM_CAPABILITIES, CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES}) {
@@ -136,9 +136,6 @@ TEST_F(AbsentFeatures, AreNotAdvertisedAndGiveTheSpecifiedCode) {
   const cl_queue_properties on_device[] = {CL_QUEUE_PROPERTIES,
                                            CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
   EXPECT_EQ(refusal(clCreateCommandQueueWithProperties, context, device, on_device), CL_INVALID_QUEUE_PROPERTIES);
-  EXPECT_EQ(
-      clGetKernelSubGroupInfo(function, device, CL_KERNEL_MAX_NUM_SUB_GROUPS, 0, nullptr, sizeof word, &word, nullptr),
-      CL_INVALID_OPERATION);
 }
 
 }  // namespace

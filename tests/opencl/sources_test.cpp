@@ -67,10 +67,10 @@ TEST_F(Sources, ForVersionTwoFailOnlyOnAMissingFeatureThatTheyUse) {
     void add(uint* to, uint x) { *to += x; }
     kernel void k(global uint* out) { add(out, get_global_linear_id() + VALUE); })";
   EXPECT_EQ(result_of(code, "-cl-std=CL2.0 -DVALUE=7"), 7U);
-  cl_program program = source(("#define VALUE work_group_reduce_add(7)\n" + code).c_str());
+  cl_program program = source(("#define VALUE is_valid_event(CLK_NULL_EVENT)\n" + code).c_str());
   EXPECT_EQ(clBuildProgram(program, 0, nullptr, "-cl-std=CL2.0", nullptr, nullptr), CL_BUILD_PROGRAM_FAILURE);
   const std::string log = text(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG);
-  EXPECT_NE(log.find("work_group_reduce_add"), std::string::npos) << log;
+  EXPECT_NE(log.find("is_valid_event"), std::string::npos) << log;
 }
 
 TEST_F(Sources, ABinarySavedByOneProcessRunsInAnother) {

@@ -1,1 +1,1 @@
-clq_layer(clq_host_code SOURCES image.cpp imports.cpp run_groups.cpp USES clq_backend)
+clq_layer(clq_host_code SOURCES halves.cpp image.cpp imports.cpp run_groups.cpp USES clq_backend)

@@ -46,7 +46,7 @@ struct Export {
   Needs needs;
 };
 
-/// Runs every work-item of the work-group (x, y, z).
+/// Runs every work-item of the work-group (x, y, z). `frames` lies beyond the end of `local`.
 using GroupFunction = void (*)(const std::byte* block, std::byte* local, std::byte* frames, std::uint64_t x,
                                std::uint64_t y, std::uint64_t z);
 

@@ -59,7 +59,8 @@ Pages map_copy(std::string_view bytes) {
 
 std::string target_name() {
 #ifdef __x86_64__
-  const bool level3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+  const bool level3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                      __builtin_cpu_supports("f16c") && __builtin_cpu_supports("bmi2");
   return level3 ? "host-x86_64-v3" : "host-x86_64";
 #elif defined(__aarch64__)
   return "host-aarch64";

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <map>
 
+#include "backend/host/code/halves.hpp"
+
 namespace clq::backend::host {
 namespace {
 
@@ -36,6 +38,8 @@ const void* find_import(std::string_view name) {
   const std::map<std::string_view, const void*> imports = {
       {"memcpy", address(std::memcpy)}, {"memmove", address(std::memmove)}, {"memset", address(std::memset)},
       {"lgamma", address(log_gamma)}, {"lgammaf", address(log_gamma_float)},
+      {"__extendhfsf2", address(extend_half)}, {"__truncsfhf2", address(truncate_float_to_half)},
+      {"__truncdfhf2", address(truncate_double_to_half)},
       {"cbrt", address(cube_root)}, {"cbrtf", address(::cbrtf)},
       CLQ_UNARY(acos), CLQ_UNARY(acosh), CLQ_UNARY(asin), CLQ_UNARY(asinh), CLQ_UNARY(atan), CLQ_UNARY(atanh),
       CLQ_UNARY(ceil), CLQ_UNARY(cos), CLQ_UNARY(cosh), CLQ_UNARY(erf), CLQ_UNARY(erfc), CLQ_UNARY(exp),

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cfenv>
 #include <cstring>
 #include <limits>
@@ -10,23 +11,30 @@
 namespace clq::backend::host {
 namespace {
 
-/// Uninitialised, aligned memory.
+/// A work-group's local memory and then its frames, uninitialised. There is a gap between them, so that a pointer to
+/// the end of one is not in the other.
 class Scratch {
  public:
-  Scratch(std::size_t count, std::size_t size, std::size_t alignment) {
-    if (size != 0 && count > std::numeric_limits<std::size_t>::max() / 2 / size) throw std::bad_alloc();
-    if (count * size == 0) return;
-    std::size_t room = count * size + alignment;
+  Scratch(const format::Needs& needs, std::size_t dynamic_local_bytes, std::size_t items) {
+    constexpr std::size_t largest = std::numeric_limits<std::size_t>::max() / 8;
+    const std::size_t count = needs.frame_is_per_item != 0 ? items : 1;
+    const std::size_t alignment = needs.frame_alignment;
+    if (std::max(needs.local_bytes, alignment) > largest || needs.frame_bytes > largest / count) throw std::bad_alloc();
+    frames_offset_ = ((needs.local_bytes + dynamic_local_bytes) / alignment + 1) * alignment;
+    const std::size_t size = frames_offset_ + count * needs.frame_bytes;
+    std::size_t room = size + alignment;
     storage_ = std::make_unique_for_overwrite<std::byte[]>(room);
     void* start = storage_.get();
-    data_ = static_cast<std::byte*>(std::align(alignment, count * size, start, room));
+    local_ = static_cast<std::byte*>(std::align(alignment, size, start, room));
   }
 
-  std::byte* data() const { return data_; }
+  std::byte* local() const { return local_; }
+  std::byte* frames() const { return local_ + frames_offset_; }
 
  private:
   std::unique_ptr<std::byte[]> storage_;
-  std::byte* data_ = nullptr;
+  std::byte* local_ = nullptr;
+  std::size_t frames_offset_ = 0;
 };
 
 /// Kernels round to nearest, keep subnormals and never trap, whatever modes the thread inherited from the program.
@@ -54,10 +62,8 @@ void run_groups(Entry entry, const std::byte* block, std::size_t dynamic_local_b
                 std::uint64_t count) {
   abi::LaunchHeader header{};
   std::memcpy(&header, block, sizeof header);
-  const format::Needs& needs = entry.needs;
   const std::size_t items = std::size_t{header.group_size[0]} * header.group_size[1] * header.group_size[2];
-  const Scratch local(1, needs.local_bytes + dynamic_local_bytes, needs.frame_alignment);
-  const Scratch frames(needs.frame_is_per_item != 0 ? items : 1, needs.frame_bytes, needs.frame_alignment);
+  const Scratch scratch(entry.needs, dynamic_local_bytes, items);
   const DefaultFloatModes modes;
 
   const auto run = reinterpret_cast<format::GroupFunction>(const_cast<void*>(entry.address));
@@ -65,7 +71,7 @@ void run_groups(Entry entry, const std::byte* block, std::size_t dynamic_local_b
   const std::uint64_t height = header.group_count[1];
   for (std::uint64_t group = first; group != first + count; ++group) {
     const std::uint64_t row = group / width;
-    run(block, local.data(), frames.data(), group % width, row % height, row / height);
+    run(block, scratch.local(), scratch.frames(), group % width, row % height, row / height);
   }
 }
 

@@ -3,25 +3,30 @@
 
 #define RELAXED __ATOMIC_RELAXED
 
+// LLVM works out where a generic pointer points only for an operation that is not volatile.
+#define TARGET_IN_global volatile global
+#define TARGET_IN_local volatile local
+#define TARGET_IN_generic generic
+
 // OpenCL C 1.x: atomic_add, atom_add and their kin.
 
 #define FETCH(space, T, name, operation) \
-  BUILTIN T name(volatile space T* p, T value) { return operation(p, value, RELAXED); }
+  BUILTIN T name(volatile space T* p, T value) { return operation((TARGET_IN_##space T*)p, value, RELAXED); }
 
-#define OLD_ATOMICS_IN(space, T, prefix)                                                   \
-  FETCH(space, T, prefix##_add, __atomic_fetch_add)                                        \
-  FETCH(space, T, prefix##_sub, __atomic_fetch_sub)                                        \
-  FETCH(space, T, prefix##_and, __atomic_fetch_and)                                        \
-  FETCH(space, T, prefix##_or, __atomic_fetch_or)                                          \
-  FETCH(space, T, prefix##_xor, __atomic_fetch_xor)                                        \
-  FETCH(space, T, prefix##_min, __atomic_fetch_min)                                        \
-  FETCH(space, T, prefix##_max, __atomic_fetch_max)                                        \
-  FETCH(space, T, prefix##_xchg, __atomic_exchange_n)                                      \
-  BUILTIN T prefix##_inc(volatile space T* p) { return prefix##_add(p, (T)1); }            \
-  BUILTIN T prefix##_dec(volatile space T* p) { return prefix##_sub(p, (T)1); }            \
-  BUILTIN T prefix##_cmpxchg(volatile space T* p, T expected, T value) {                   \
-    __atomic_compare_exchange_n(p, (private T*)&expected, value, false, RELAXED, RELAXED); \
-    return expected;                                                                       \
+#define OLD_ATOMICS_IN(space, T, prefix)                                                                         \
+  FETCH(space, T, prefix##_add, __atomic_fetch_add)                                                              \
+  FETCH(space, T, prefix##_sub, __atomic_fetch_sub)                                                              \
+  FETCH(space, T, prefix##_and, __atomic_fetch_and)                                                              \
+  FETCH(space, T, prefix##_or, __atomic_fetch_or)                                                                \
+  FETCH(space, T, prefix##_xor, __atomic_fetch_xor)                                                              \
+  FETCH(space, T, prefix##_min, __atomic_fetch_min)                                                              \
+  FETCH(space, T, prefix##_max, __atomic_fetch_max)                                                              \
+  FETCH(space, T, prefix##_xchg, __atomic_exchange_n)                                                            \
+  BUILTIN T prefix##_inc(volatile space T* p) { return prefix##_add(p, (T)1); }                                  \
+  BUILTIN T prefix##_dec(volatile space T* p) { return prefix##_sub(p, (T)1); }                                  \
+  BUILTIN T prefix##_cmpxchg(volatile space T* p, T expected, T value) {                                         \
+    __atomic_compare_exchange_n((TARGET_IN_##space T*)p, (private T*)&expected, value, false, RELAXED, RELAXED); \
+    return expected;                                                                                             \
   }
 
 WRITABLE_SPACES(OLD_ATOMICS_IN, int, atomic)

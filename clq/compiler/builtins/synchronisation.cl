@@ -11,7 +11,8 @@ static void fence_device(void) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 #endif
 
 static bool reaches_other_groups(cl_mem_fence_flags flags, memory_scope scope) {
-  return (flags & CLK_GLOBAL_MEM_FENCE) != 0 && scope != memory_scope_work_group && scope != memory_scope_work_item;
+  return (flags & CLK_GLOBAL_MEM_FENCE) != 0 && scope != memory_scope_work_group && scope != memory_scope_sub_group &&
+         scope != memory_scope_work_item;
 }
 
 static void fence(cl_mem_fence_flags flags, memory_scope scope) {
@@ -37,7 +38,3 @@ BUILTIN void write_mem_fence(cl_mem_fence_flags flags) { mem_fence(flags); }
 BUILTIN void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order, memory_scope scope) {
   if (order != memory_order_relaxed) fence(flags, scope);
 }
-
-// Both flags are right for a pointer into any address space.
-BUILTIN cl_mem_fence_flags get_fence(void* p) { return CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE; }
-BUILTIN cl_mem_fence_flags get_fence(const void* p) { return CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE; }

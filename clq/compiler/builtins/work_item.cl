@@ -1,6 +1,7 @@
 // Placeholders, which clq-cc replaces in each kernel (entry.hpp). Beyond dimension 2 their value means nothing.
 PURE size_t __clq_local_id(uint dimension);
 PURE size_t __clq_local_size(uint dimension);
+PURE size_t __clq_enqueued_size(uint dimension);
 PURE size_t __clq_group(uint dimension);  // Counted from this launch's first group.
 PURE size_t __clq_first_global_id(uint dimension);
 PURE size_t __clq_first_group(uint dimension);
@@ -12,14 +13,14 @@ PURE size_t __clq_work_dim(void);
 BUILTIN uint get_work_dim(void) { return __clq_work_dim(); }
 BUILTIN size_t get_local_id(uint d) { return d < 3 ? __clq_local_id(d) : 0; }
 BUILTIN size_t get_local_size(uint d) { return d < 3 ? __clq_local_size(d) : 1; }
-BUILTIN size_t get_enqueued_local_size(uint d) { return get_local_size(d); }
+BUILTIN size_t get_enqueued_local_size(uint d) { return d < 3 ? __clq_enqueued_size(d) : 1; }
 BUILTIN size_t get_group_id(uint d) { return d < 3 ? __clq_first_group(d) + __clq_group(d) : 0; }
 BUILTIN size_t get_num_groups(uint d) { return d < 3 ? __clq_group_count(d) : 1; }
 BUILTIN size_t get_global_offset(uint d) { return d < 3 ? __clq_global_offset(d) : 0; }
 BUILTIN size_t get_global_size(uint d) { return d < 3 ? __clq_global_size(d) : 1; }
 
 BUILTIN size_t get_global_id(uint d) {
-  return d < 3 ? __clq_first_global_id(d) + __clq_group(d) * __clq_local_size(d) + __clq_local_id(d) : 0;
+  return d < 3 ? __clq_first_global_id(d) + __clq_group(d) * __clq_enqueued_size(d) + __clq_local_id(d) : 0;
 }
 
 BUILTIN size_t get_local_linear_id(void) {

@@ -1,0 +1,13 @@
+#pragma once
+
+namespace llvm {
+class Function;
+}
+
+namespace clq::compiler {
+
+/// A shuffle or a ballot is among the lanes that are at it together, and from sm_70 on nothing promises that a warp
+/// which has diverged comes together again. So where every lane provably gets to one, make it wait for the whole warp.
+void gather_warps(llvm::Function& kernel);
+
+}  // namespace clq::compiler
