@@ -57,6 +57,7 @@ void* clGetExtensionFunctionAddress(const char* name) {
   const std::pair<std::string_view, void*> functions[] = {
       CLQ_NAMED(clIcdGetPlatformIDsKHR),
       CLQ_NAMED(clCreateCommandQueueWithPropertiesKHR),
+      CLQ_NAMED(clGetKernelSubGroupInfoKHR),
       CLQ_NAMED(clRetainObjectCLQ),
       CLQ_NAMED(clReleaseObjectCLQ),
       CLQ_NAMED(clGetLastErrorCLQ),

@@ -100,12 +100,13 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program
     const Program& ours = Program::from(program);
     ours.context->check_device(device);
     const auto build = ours.latest();
+    const size_t variables = build->binary ? build->binary->global_bytes : 0;
     Reply{size, value, size_ret}.choose(name, {
                                                   {CL_PROGRAM_BUILD_STATUS, build->status},
                                                   {CL_PROGRAM_BUILD_OPTIONS, build->options},
                                                   {CL_PROGRAM_BUILD_LOG, build->log},
                                                   {CL_PROGRAM_BINARY_TYPE, build->binary_type()},
-                                                  {CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, size_t{0}},
+                                                  {CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, variables},
                                               });
   });
 }
