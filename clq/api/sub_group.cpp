@@ -1,6 +1,8 @@
 // clGetKernelSubGroupInfo. A sub-group is a warp, of consecutive work-items.
 
+#include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "clq/api/entry.hpp"
 #include "clq/runtime/kernel.hpp"
@@ -19,22 +21,21 @@ std::vector<size_t> input_sizes(size_t bytes, const void* input, size_t most) {
   return sizes;
 }
 
-size_t sub_groups_in(const auto& group_size, size_t width) {
-  size_t items = 1;
-  for (const size_t size : group_size) items *= size;
-  return items / width + (items % width != 0 ? 1 : 0);
+size_t items_in(const auto& group_size) {
+  return std::accumulate(group_size.begin(), group_size.end(), size_t{1}, std::multiplies());
 }
 
-/// Zeros if the kernel can have no work-group of just `count` whole sub-groups.
+size_t sub_groups_in(size_t items, size_t width) { return items / width + (items % width != 0 ? 1 : 0); }
+
+/// Zeros if the kernel can have no work-group of just `count` whole sub-groups in so many dimensions.
 std::vector<size_t> group_size_for(const Kernel& kernel, size_t count, size_t width, size_t dimensions) {
   const auto& required = kernel.info.required_group_size;
   std::vector<size_t> size{count * width, 1, 1};
   if (required[0] != 0) size.assign(required.begin(), required.end());
+  const size_t items = items_in(size);
   size.resize(dimensions);
-  size_t items = 1;
-  for (const size_t one : size) items *= one;
-  const bool is_possible = count != 0 && count <= kernel.max_group_size() / width && items == count * width &&
-                           (required[0] == 0 || items == sub_groups_in(required, 1));
+  const bool is_possible =
+      count != 0 && count <= kernel.max_group_size() / width && items == count * width && items_in(size) == items;
   return is_possible ? size : std::vector<size_t>(dimensions);
 }
 
@@ -49,14 +50,14 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
     const size_t width = context.device.info().warp_size;
     const Reply reply{size, value, size_ret};
     if (name == CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE || name == CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE) {
-      const size_t count = sub_groups_in(input_sizes(input_size, input, 3), width);
+      const size_t count = sub_groups_in(items_in(input_sizes(input_size, input, 3)), width);
       reply.give(name == CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE ? count : width);
     } else if (name == CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT) {
       // The room for the answer says how many dimensions it is to have.
       const size_t dimensions = size == 0 ? 3 : std::clamp<size_t>(size / sizeof(size_t), 1, 3);
       reply.give(group_size_for(ours, input_sizes(input_size, input, 1).front(), width, dimensions));
     } else {
-      reply.choose(name, {{CL_KERNEL_MAX_NUM_SUB_GROUPS, sub_groups_in(std::array{ours.max_group_size()}, width)},
+      reply.choose(name, {{CL_KERNEL_MAX_NUM_SUB_GROUPS, sub_groups_in(ours.max_group_size(), width)},
                           {CL_KERNEL_COMPILE_NUM_SUB_GROUPS, size_t{0}}});
     }
   });
