@@ -7,7 +7,7 @@
 namespace clq::test {
 namespace {
 
-const std::string with_halves = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
+std::string with_halves() { return "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"; }
 
 /// PTX, which ptxas must accept. Its newer versions no longer make code for GPUs before sm_75, but still read theirs.
 std::string assembled(const std::string& source, const std::string& options = "", const std::string& target = "sm_90") {
@@ -22,7 +22,7 @@ std::string assembled(const std::string& source, const std::string& options = ""
 }
 
 TEST(Halves, VectorsAreMultipliedTwoAtATime) {
-  const std::string source = with_halves + R"(
+  const std::string source = with_halves() + R"(
     kernel void k(global half2* a, global half4* b, global half8* c, global half16* d) {
       a[0] = mad(a[1], a[2], a[3]);
       b[0] = fma(b[1], b[2], b[3]);
@@ -38,7 +38,7 @@ TEST(Halves, VectorsAreMultipliedTwoAtATime) {
 }
 
 TEST(Halves, ConvertAlikeWithAndWithoutTheProcessorsHelp) {
-  const std::string source = with_halves + R"(
+  const std::string source = with_halves() + R"(
     kernel void k(global uint* out) {
       const ushort i = get_global_id(0);
       const float wide = as_half(i), between = as_float(as_uint(wide) + 0x1000);
@@ -68,7 +68,7 @@ TEST(Warps, AShuffleWaitsForAllLanesOnlyWhereAllMustCome) {
 }
 
 TEST(Warps, GroupFunctionsAssembleForOldAndNewGpus) {
-  const std::string source = with_halves + R"(
+  const std::string source = with_halves() + R"(
     kernel void k(global half* h, global long* l, global char3* c) {
       *h = work_group_reduce_min(*h) + sub_group_non_uniform_all_equal(*h) + work_group_any(*l);
       sub_group_barrier(CLK_GLOBAL_MEM_FENCE, memory_scope_device);

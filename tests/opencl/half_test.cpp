@@ -11,7 +11,7 @@ namespace {
 
 using Half = OpenCl;
 
-const std::string enable_half = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
+std::string enable_half() { return "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"; }
 
 TEST_F(Half, FunctionsOfEveryValueAreWithinTheirBounds) {
   struct Function {
@@ -32,7 +32,7 @@ TEST_F(Half, FunctionsOfEveryValueAreWithinTheirBounds) {
       {"select(x, -x, signbit(x))", [](double x) { return std::fabs(x); }, 0},
   };
   constexpr size_t values = 65536;
-  std::string code = enable_half + R"(
+  std::string code = enable_half() + R"(
     kernel void k(global half* out) {
       const half2 x = as_half2((ushort)(2 * get_global_id(0)) + (ushort2)(0, 1)) * 1.0h;)";
   for (const Function& one : functions)
@@ -54,7 +54,7 @@ TEST_F(Half, FunctionsOfEveryValueAreWithinTheirBounds) {
 }
 
 TEST_F(Half, ArgumentsConvertAndPrint) {
-  const std::string code = enable_half + R"(
+  const std::string code = enable_half() + R"(
     kernel void k(char c, half h, half4 v, int large, double fine) {
       half whole;
       printf("%d %g %v4hg|", c, h, v);
