@@ -34,7 +34,9 @@ TEST_F(Generic, ALockInAProgramVariableOrdersPlainAccessesAcrossWorkGroups) {
     global atomic_flag lock;
     global uint entered;
     kernel void k(global uint* tickets) {
-      while (atomic_flag_test_and_set_explicit(&lock, memory_order_acquire, memory_scope_device)) continue;
+      for (uint tries = 1 << 24; atomic_flag_test_and_set_explicit(&lock, memory_order_acquire, memory_scope_device);) {
+        if (--tries == 0) return;
+      }
       ++tickets[entered++];
       atomic_flag_clear_explicit(&lock, memory_order_release, memory_scope_device);
     })",

@@ -187,8 +187,9 @@ TEST_F(Groups, ASubGroupMayWaitForAnother) {
     barrier(CLK_LOCAL_MEM_FENCE);
     const uint mine = get_num_sub_groups() - 1 - get_sub_group_id();
     if (lane == 0) {
-      while (atomic_load(&turn) != mine) continue;
-      atomic_store(&turn, mine + 1);
+      uint tries = 1 << 22;
+      while (atomic_load(&turn) != mine && --tries != 0) continue;
+      if (tries != 0) atomic_store(&turn, mine + 1);
     }
     sub_group_barrier(CLK_LOCAL_MEM_FENCE);
     barrier(CLK_LOCAL_MEM_FENCE);
