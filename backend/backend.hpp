@@ -2,6 +2,7 @@
 
 // What the scheduler needs from a device: mechanism, and no policy.
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstddef>
@@ -14,6 +15,8 @@
 #include <variant>
 #include <vector>
 
+#include "backend/image_abi.hpp"
+
 namespace clq::backend {
 
 /// A place that the device can reach. Pinned host memory has the same address on both sides.
@@ -21,6 +24,11 @@ using Address = std::uint64_t;
 
 inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
 inline std::byte* pointer_to(Address address) { return reinterpret_cast<std::byte*>(address); }
+
+/// From here on, addresses stand for the pixels of images that are not kept in rows. Only copies and fills can use
+/// them, in whole pixels, and not in a Graph.
+inline constexpr Address first_tiled_address = Address{1} << 63;
+inline bool is_tiled(Address address) { return address >= first_tiled_address; }
 
 /// What every call here throws.
 class Error : public std::runtime_error {
@@ -84,9 +92,19 @@ struct Extent {
 
   bool linear() const { return rows == 1 && slices == 1; }
   std::size_t bytes() const { return width * rows * slices; }
+
+  /// The largest box of at most `limit` bytes that starts `begun` bytes into this one.
+  Extent box_from(std::size_t begun, std::size_t limit) const {
+    const std::size_t column = begun % width;
+    const std::size_t row = begun / width % rows;
+    const std::size_t slice_bytes = width * rows;
+    if (column != 0 || width > limit) return {std::min(width - column, limit)};
+    if (row != 0 || slice_bytes > limit) return {width, std::min(rows - row, limit / width)};
+    return {width, rows, std::min(slices - begun / slice_bytes, limit / slice_bytes)};
+  }
 };
 
-/// Where a box lies. Unless the box is linear, the slice pitch is a multiple of the row pitch.
+/// Where a box lies. A linear one needs no pitches.
 struct Place {
   Address address = 0;
   std::size_t row_pitch = 0;
@@ -100,15 +118,20 @@ struct Copy {
   Place to;
   Place from;
   Extent extent;
+
+  /// One run of ordinary bytes.
+  bool plain() const { return extent.linear() && !is_tiled(to.address | from.address); }
 };
 
 inline constexpr std::size_t max_pattern_size = 128;
 
-/// The pattern's size is a power of two, and divides the address and the size.
+/// The pattern's size is a power of two, and divides the address, the pitches and the width.
 struct Fill {
-  Address to = 0;
-  std::size_t size = 0;
+  Place to;
+  Extent extent;
   std::span<const std::byte> pattern;
+
+  bool plain() const { return extent.linear() && !is_tiled(to.address); }
 };
 
 /// One step on the device. Whatever takes it copies what its spans point to.
@@ -128,7 +151,7 @@ struct Node {
   std::vector<std::uint32_t> after;
 };
 
-/// Work that is launched as one. Its copies are linear, and its launches within DeviceInfo::max_groups.
+/// Work that is launched as one. Its copies and fills are plain, and its launches within DeviceInfo::max_groups.
 /// Launches of one graph run in order. The destructor may wait for the device.
 class Graph : public Resource {
  public:
@@ -179,6 +202,7 @@ struct NvidiaInfo {
   std::uint32_t pci_domain = 0;
   std::uint32_t pci_bus = 0;
   std::uint32_t pci_slot = 0;
+  std::array<std::uint8_t, 16> uuid{};
   bool kernel_timeout = false;
   bool integrated = false;
 };
@@ -202,6 +226,8 @@ struct DeviceInfo {
   std::uint64_t cache_bytes = 0;
   std::uint32_t cache_line_bytes = 64;
   std::uint32_t local_bytes = 48 * 1024;
+  std::uint32_t max_image_size = 32768;  ///< The width or height, in pixels.
+  std::uint32_t max_volume_size = 16384;
   NvidiaInfo nvidia;
 };
 
@@ -238,6 +264,17 @@ class Device : public Resource {
 
   virtual std::unique_ptr<Allocation> allocate(std::size_t bytes) = 0;
   virtual std::unique_ptr<Allocation> allocate_pinned(std::size_t bytes) = 0;
+  /// Device memory whose addresses are ordinary memory, with other contents, on the host. Null if it has no such thing.
+  /// The destructor may wait for the device, as may those of what the next two give.
+  virtual std::unique_ptr<Allocation> allocate_shadowed(std::size_t /*bytes*/) { return nullptr; }
+  /// For the pixels of an image without gaps. The address may be tiled.
+  virtual std::unique_ptr<Allocation> allocate_image(const abi::Image& shape) {
+    return allocate(shape.slice_pitch * shape.size[2]);
+  }
+  /// Fills in the textures and the surface of an image that has its data, and gives what keeps them.
+  virtual std::unique_ptr<Resource> bind_image(abi::Image& /*image*/) { return nullptr; }
+  /// Lets another device's copies read this one's memory directly, if that can be done. They work without it too.
+  virtual void open_to(Device& /*other*/) noexcept {}
   /// Whether a Copy may name this range of the program's memory.
   virtual bool reaches(Address begin, Address end) = 0;
   /// Hands freed memory that was kept for reuse back to the system.

@@ -1,5 +1,5 @@
-clq_layer(clq_cuda SOURCES builtins.cpp chains.cpp device.cpp driver.cpp foreign.cpp graph.cpp interop.cpp
-                            kernel_call.cpp memory.cpp module.cpp nvrtc.cpp slabs.cpp stream.cpp
+clq_layer(clq_cuda SOURCES builtins.cpp chains.cpp device.cpp driver.cpp foreign.cpp graph.cpp images.cpp interop.cpp
+                            kernel_call.cpp memory.cpp module.cpp nvrtc.cpp shadows.cpp slabs.cpp stream.cpp
           USES clq_backend Boost::headers ${CMAKE_DL_LIBS})
 target_include_directories(clq_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 

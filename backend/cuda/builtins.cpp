@@ -99,8 +99,9 @@ Builtins::Builtins(Device& device)
 
 const CudaFunction* Builtins::function_for(const Work& work) const {
   if (const auto* launch = std::get_if<Launch>(&work)) return static_cast<const CudaFunction*>(launch->function);
-  if (const auto* copy = std::get_if<Copy>(&work)) return copy->extent.linear() ? &copy_ : nullptr;
-  return std::holds_alternative<Fill>(work) ? &fill_ : nullptr;
+  if (const auto* copy = std::get_if<Copy>(&work)) return copy->plain() ? &copy_ : nullptr;
+  const auto* fill = std::get_if<Fill>(&work);
+  return fill != nullptr && fill->plain() ? &fill_ : nullptr;
 }
 
 }  // namespace clq::backend::cuda

@@ -1,11 +1,14 @@
 #include "backend/cuda/device.hpp"
 
 #include <array>
+#include <bit>
 #include <utility>
 
 #include "backend/cuda/graph.hpp"
+#include "backend/cuda/images.hpp"
 #include "backend/cuda/interop.hpp"
 #include "backend/cuda/memory.hpp"
+#include "backend/cuda/shadows.hpp"
 #include "backend/cuda/stream.hpp"
 
 namespace clq::backend::cuda {
@@ -21,6 +24,8 @@ DeviceInfo describe(CUdevice device) {
   CLQ_CUDA_CALL(cuDeviceGetName, name.data(), name.size(), device);
   std::size_t memory = 0;
   CLQ_CUDA_CALL(cuDeviceTotalMem, &memory, device);
+  CUuuid uuid{};
+  CLQ_CUDA_CALL(cuDeviceGetUuid_v2, &uuid, device);
 
   const NvidiaInfo nvidia{
       .ordinal = device,
@@ -31,6 +36,7 @@ DeviceInfo describe(CUdevice device) {
       .pci_domain = attribute(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
       .pci_bus = attribute(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),
       .pci_slot = attribute(CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID),
+      .uuid = std::bit_cast<decltype(NvidiaInfo::uuid)>(uuid),
       .kernel_timeout = attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0,
       .integrated = attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0,
   };
@@ -53,6 +59,8 @@ DeviceInfo describe(CUdevice device) {
       .cache_bytes = attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
       .cache_line_bytes = 128,
       .local_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+      .max_image_size = attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_WIDTH),
+      .max_volume_size = attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH),
       .nvidia = nvidia,
   };
 }
@@ -95,6 +103,21 @@ class CudaDevice : public Device {
 
   std::unique_ptr<Allocation> allocate_pinned(std::size_t bytes) override {
     return cuda::allocate_pinned(*this, bytes);
+  }
+
+  std::unique_ptr<Allocation> allocate_shadowed(std::size_t bytes) override { return shadows_.allocate(bytes); }
+  std::unique_ptr<Allocation> allocate_image(const abi::Image& shape) override { return images_.allocate(shape); }
+  std::unique_ptr<Resource> bind_image(abi::Image& image) override { return images_.bind(image); }
+
+  // A refusal means that it was done before, or that the driver must go through the host.
+  void open_to(Device& other) noexcept override {
+    const CUdevice peer = other.info().nvidia.ordinal;
+    int possible = 0;
+    if (peer == ordinal_ || driver.cuDeviceCanAccessPeer(&possible, peer, ordinal_) != CUDA_SUCCESS || possible == 0)
+      return;
+    heap_->open_to(peer);
+    const Scope scope(other);
+    driver.cuCtxEnablePeerAccess(context_, 0);
   }
 
   bool reaches(Address begin, Address end) override {
@@ -158,6 +181,8 @@ class CudaDevice : public Device {
   std::unique_ptr<Chains> chains_;
   std::unique_ptr<Interop> interop_;
   Words words_{*this};
+  Images images_{*this};
+  Shadows shadows_{*this, ordinal_};
 };
 
 }  // namespace

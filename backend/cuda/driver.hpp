@@ -13,13 +13,18 @@
 #undef cuEventElapsedTime
 
 #define CLQ_CUDA_FUNCTIONS(X)                    \
+  X(cuArray3DCreate)                             \
+  X(cuArrayDestroy)                              \
+  X(cuCtxEnablePeerAccess)                       \
   X(cuCtxGetCurrent)                             \
   X(cuCtxGetStreamPriorityRange)                 \
   X(cuCtxSetCurrent)                             \
+  X(cuDeviceCanAccessPeer)                       \
   X(cuDeviceGet)                                 \
   X(cuDeviceGetAttribute)                        \
   X(cuDeviceGetCount)                            \
   X(cuDeviceGetName)                             \
+  X(cuDeviceGetUuid_v2)                          \
   X(cuDevicePrimaryCtxRetain)                    \
   X(cuDeviceTotalMem)                            \
   X(cuDriverGetVersion)                          \
@@ -40,16 +45,25 @@
   X(cuGraphLaunch)                               \
   X(cuInit)                                      \
   X(cuLaunchKernel)                              \
+  X(cuMemAddressFree)                            \
+  X(cuMemAddressReserve)                         \
   X(cuMemAlloc)                                  \
   X(cuMemAllocFromPoolAsync)                     \
+  X(cuMemCreate)                                 \
   X(cuMemFree)                                   \
   X(cuMemFreeAsync)                              \
   X(cuMemFreeHost)                               \
+  X(cuMemGetAllocationGranularity)               \
   X(cuMemHostAlloc)                              \
+  X(cuMemMap)                                    \
   X(cuMemPoolCreate)                             \
   X(cuMemPoolDestroy)                            \
+  X(cuMemPoolSetAccess)                          \
   X(cuMemPoolSetAttribute)                       \
   X(cuMemPoolTrimTo)                             \
+  X(cuMemRelease)                                \
+  X(cuMemSetAccess)                              \
+  X(cuMemUnmap)                                  \
   X(cuMemcpy3DAsync)                             \
   X(cuMemcpyAsync)                               \
   X(cuModuleGetFunction)                         \
@@ -63,6 +77,10 @@
   X(cuStreamSynchronize)                         \
   X(cuStreamWaitEvent)                           \
   X(cuStreamWriteValue32)                        \
+  X(cuSurfObjectCreate)                          \
+  X(cuSurfObjectDestroy)                         \
+  X(cuTexObjectCreate)                           \
+  X(cuTexObjectDestroy)                          \
   X(cuThreadExchangeStreamCaptureMode)
 
 /// Calls a function of the driver, and throws an Error that names it if it fails.

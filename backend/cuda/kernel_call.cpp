@@ -52,9 +52,9 @@ void KernelCall::set(const Copy& copy) {
 }
 
 void KernelCall::set(const Fill& fill) {
-  const std::uint64_t unit = unit_for(fill.to | fill.size);
-  const std::uint64_t arguments[] = {fill.to, fill.size, unit};
-  spread_over(fill.size / unit);
+  const std::uint64_t unit = unit_for(fill.to.address | fill.extent.width);
+  const std::uint64_t arguments[] = {fill.to.address, fill.extent.width, unit};
+  spread_over(fill.extent.width / unit);
   while (size_ < max_pattern_size) append(fill.pattern.data(), fill.pattern.size());
   append(arguments, sizeof arguments);
 }

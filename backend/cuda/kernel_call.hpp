@@ -16,7 +16,7 @@ class KernelCall {
  public:
   /// The part of `launch` from `first_group` on that fits in one grid.
   KernelCall(const Launch& launch, const std::array<std::uint64_t, 3>& first_group);
-  /// A launch that fits in one grid, a linear copy or a fill.
+  /// A launch that fits in one grid, or a plain copy or fill.
   KernelCall(const Work& work, const Builtins& builtins);
   KernelCall(const KernelCall&) = delete;
   KernelCall& operator=(const KernelCall&) = delete;

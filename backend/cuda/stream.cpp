@@ -1,5 +1,7 @@
 #include "backend/cuda/stream.hpp"
 
+#include "backend/cuda/images.hpp"
+
 namespace clq::backend::cuda {
 namespace {
 
@@ -72,8 +74,8 @@ class CudaStream : public Stream {
       launch_in_parts(*launch);
     } else if (const auto* copy = std::get_if<Copy>(&work)) {
       copy_on_engine(*copy);
-    } else if (!std::holds_alternative<std::monostate>(work)) {
-      submit_part(true, [&] { KernelCall(work, builtins_).launch(stream_.get()); });
+    } else if (const auto* fill = std::get_if<Fill>(&work)) {
+      fill_by_kernel(*fill);
     }
   }
 
@@ -123,31 +125,41 @@ class CudaStream : public Stream {
     }
   }
 
+  /// Calls `part` with the row and the slice of each row of a box.
+  void submit_rows(const Extent& extent, const auto& part) {
+    for (std::size_t slice = 0; slice < extent.slices; ++slice) {
+      for (std::size_t row = 0; row < extent.rows; ++row) submit_part((row | slice) == 0, [&] { part(row, slice); });
+    }
+  }
+
+  void fill_by_kernel(const Fill& fill) {
+    if (is_tiled(fill.to.address)) return submit_part(true, [&] { launch_tiled_fill(fill, stream_.get()); });
+    submit_rows(fill.extent, [&](std::size_t row, std::size_t slice) {
+      KernelCall(Fill{{fill.to.at(row, slice)}, {fill.extent.width}, fill.pattern}, builtins_).launch(stream_.get());
+    });
+  }
+
+  void copy_run(Address to, Address from, std::size_t bytes) {
+    if (!is_tiled(to | from)) return CLQ_CUDA_CALL(cuMemcpyAsync, to, from, bytes, stream_.get());
+    const std::vector<CUDA_MEMCPY3D> boxes = tiled_run(to, from, bytes);
+    for (const CUDA_MEMCPY3D& box : boxes) {
+      submit_part(&box == boxes.data(), [&] { CLQ_CUDA_CALL(cuMemcpy3DAsync, &box, stream_.get()); });
+    }
+  }
+
   void copy_on_engine(const Copy& copy) {
     const Place& to = copy.to;
     const Place& from = copy.from;
     const Extent& extent = copy.extent;
-    if (extent.linear() || to.row_pitch > max_pitch || from.row_pitch > max_pitch) {
-      for (std::size_t slice = 0; slice < extent.slices; ++slice) {
-        for (std::size_t row = 0; row < extent.rows; ++row) {
-          submit_part((row | slice) == 0, [&] {
-            CLQ_CUDA_CALL(cuMemcpyAsync, to.at(row, slice), from.at(row, slice), extent.width, stream_.get());
-          });
-        }
-      }
-      return;
+    const auto suits = [](const Place& side) {
+      return side.row_pitch <= max_pitch && side.slice_pitch % side.row_pitch == 0;
+    };
+    if (extent.linear() || !suits(to) || !suits(from)) {
+      return submit_rows(extent, [&](std::size_t row, std::size_t slice) {
+        copy_run(to.at(row, slice), from.at(row, slice), extent.width);
+      });
     }
-    const CUDA_MEMCPY3D box{.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
-                            .srcDevice = from.address,
-                            .srcPitch = from.row_pitch,
-                            .srcHeight = from.slice_pitch / from.row_pitch,
-                            .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
-                            .dstDevice = to.address,
-                            .dstPitch = to.row_pitch,
-                            .dstHeight = to.slice_pitch / to.row_pitch,
-                            .WidthInBytes = extent.width,
-                            .Height = extent.rows,
-                            .Depth = extent.slices};
+    const CUDA_MEMCPY3D box = driver_copy(copy);
     CLQ_CUDA_CALL(cuMemcpy3DAsync, &box, stream_.get());
   }
 

@@ -53,13 +53,16 @@ void run_copy(const Copy& copy) {
 
 void run_fill(const Fill& fill, const std::vector<std::byte>& pattern) {
   constexpr std::size_t cached_bytes = 16384;
-  if (fill.size == 0) return;
-  std::byte* const to = pointer_to(fill.to);
-  std::ranges::copy(pattern, to);
-  for (std::size_t done = pattern.size(); done < fill.size;) {
-    const std::size_t step = std::min({done, cached_bytes, fill.size - done});
-    std::memcpy(to + done, to, step);
-    done += step;
+  const std::size_t width = fill.extent.width;
+  if (width == 0) return;
+  for (std::size_t row = 0; row < fill.extent.rows * fill.extent.slices; ++row) {
+    std::byte* const to = pointer_to(fill.to.at(row % fill.extent.rows, row / fill.extent.rows));
+    std::ranges::copy(pattern, to);
+    for (std::size_t done = pattern.size(); done < width;) {
+      const std::size_t step = std::min({done, cached_bytes, width - done});
+      std::memcpy(to + done, to, step);
+      done += step;
+    }
   }
 }
 

@@ -71,7 +71,7 @@ class CommandBuffer : public Counted, public Object<CommandBuffer, _cl_command_b
 
   void finalize() {
     const std::lock_guard lock(mutex_);
-    graph_ = make_ref<Graph>(*queue->context, recorder_->recording()->finish());
+    graph_ = make_ref<Graph>(*recorder_.get());
     events_ = {};
   }
 
@@ -132,8 +132,7 @@ cl_int run(cl_uint queue_count, cl_command_queue* queues, Handle buffer, cl_uint
         require(queue_count == (queues != nullptr ? 1 : 0), CL_INVALID_VALUE, "a command buffer runs on one queue");
         Enqueue call(queues != nullptr ? queues[0] : ours.queue->handle(), command_type, {count, wait_list, event},
                      call_site);
-        require(&call.queue().context->device == &graph->context->device, CL_INVALID_DEVICE,
-                "the queue is of another device");
+        require(&call.queue().device == &graph->device, CL_INVALID_DEVICE, "the queue is of another device");
         call.submit(*graph);
       },
       "clEnqueueCommandBufferKHR");

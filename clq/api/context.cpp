@@ -26,15 +26,13 @@ std::vector<cl_context_properties> checked_properties(const cl_context_propertie
   return properties;
 }
 
-cl_context create_context(Device& device, std::vector<cl_context_properties> properties, Notify notify, void* data) {
+cl_context create_context(std::span<const cl_device_id> handles, std::vector<cl_context_properties> properties,
+                          Notify notify, void* data) {
+  std::vector<Device*> devices = distinct_devices(handles);
   Context::Notify callback;
   if (notify != nullptr)
     callback = [notify, data](const std::string& message) { notify(message.c_str(), nullptr, 0, data); };
-  try {
-    return clq::make_ref<Context>(device, std::move(properties), std::move(callback))->retain();
-  } catch (const clq::backend::Error& error) {
-    refuse(CL_DEVICE_NOT_AVAILABLE, device.info().name, " could not be started: ", error.what());
-  }
+  return clq::make_ref<Context>(std::move(devices), std::move(properties), std::move(callback))->retain();
 }
 
 }  // namespace
@@ -45,12 +43,7 @@ cl_context clCreateContext(const cl_context_properties* properties, cl_uint coun
     std::vector<cl_context_properties> list = checked_properties(properties);
     require(devices != nullptr && count != 0, CL_INVALID_VALUE, "no device is given");
     check_callback(notify, data);
-    Device& device = Device::from(devices[0]);
-    for (cl_device_id other : std::span(devices, count)) {
-      require(&Device::from(other) == &device, CL_DEVICE_NOT_AVAILABLE,
-              "a clq context has one device: make a context for each, or set CUDA_VISIBLE_DEVICES");
-    }
-    return create_context(device, std::move(list), notify, data);
+    return create_context({devices, count}, std::move(list), notify, data);
   });
 }
 
@@ -59,7 +52,7 @@ cl_context clCreateContextFromType(const cl_context_properties* properties, cl_d
   return guarded(error, [&] {
     std::vector<cl_context_properties> list = checked_properties(properties);
     check_callback(notify, data);
-    return create_context(Device::from(Platform::get().devices(type).front()), std::move(list), notify, data);
+    return create_context(Platform::get().devices(type), std::move(list), notify, data);
   });
 }
 
@@ -76,8 +69,8 @@ cl_int clGetContextInfo(cl_context context, cl_context_info name, size_t size, v
     const Context& ours = Context::from(context);
     Reply{size, value, size_ret}.choose(name, {
                                                   {CL_CONTEXT_REFERENCE_COUNT, ours.references()},
-                                                  {CL_CONTEXT_NUM_DEVICES, cl_uint{1}},
-                                                  {CL_CONTEXT_DEVICES, ours.device.handle()},
+                                                  {CL_CONTEXT_NUM_DEVICES, static_cast<cl_uint>(ours.devices.size())},
+                                                  {CL_CONTEXT_DEVICES, handles_of(ours.devices)},
                                                   {CL_CONTEXT_PROPERTIES, ours.properties},
                                               });
   });

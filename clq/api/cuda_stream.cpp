@@ -14,7 +14,7 @@ cl_int clEnqueueWaitForStreamCLQ(cl_command_queue queue, CUstream_st* stream, cl
                                  const cl_event* wait_list, cl_event* event) {
   return enqueue(queue, CL_COMMAND_STREAM_WAIT_CLQ, {wait_count, wait_list, event}, [&](Enqueue& call) {
     call.queue().check_live("wait for a stream");
-    Device& device = call.queue().context->device;
+    Device& device = call.queue().device;
     clq::backend::Interop& gpu = device.interop();
     const Scope scope(device.backend());
     std::shared_ptr<Fence> fence = device.backend().make_fence(false);
@@ -30,7 +30,7 @@ cl_int clMakeStreamWaitCLQ(CUstream_st* stream, cl_event event) {
   return guarded([&] {
     Event& ours = Event::from(event);
     ours.check_live();
-    Device& device = ours.context.device;
+    Device& device = ours.device();
     clq::backend::Interop& gpu = device.interop();
     // What follows on the stream cannot be seen, so this counts as the host's own wait.
     const auto observe = [&] {
@@ -47,10 +47,10 @@ cl_int clMakeStreamWaitCLQ(CUstream_st* stream, cl_event event) {
       gpu.record(lent, *fence);
       recorded->set_user_status(CL_COMPLETE);
     }};
-    private_queue(ours.context)->enqueue(task);
+    private_queue(ours.context, device)->enqueue(task);
     if (ours.queue() != nullptr) ours.queue()->flush();
 
-    const Scheduler::Awaited either[] = {{&device.scheduler(), task}, {&device.scheduler(), recorded}};
+    const Scheduler::Awaited either[] = {{&device.scheduler(), task}, {&recorded->device().scheduler(), recorded}};
     Scheduler::wait_any(either, clq::Time::max());
     if (Failure* const failure = task->failure()) throw_failure(*failure, error_code(*failure));
     const Scope scope(device.backend());

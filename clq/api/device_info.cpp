@@ -8,6 +8,7 @@
 #include "clq/api/command_buffer.hpp"
 #include "clq/api/extensions.hpp"
 #include "clq/binary/language.hpp"
+#include "clq/runtime/image.hpp"
 #include "clq/runtime/platform.hpp"
 #include "clq/runtime/queue.hpp"
 #include "clq/schedule/router.hpp"
@@ -94,6 +95,7 @@ void add_memory(Table& table, const Device& device) {
        info.is_host ? cl_device_local_mem_type{CL_GLOBAL} : cl_device_local_mem_type{CL_LOCAL}},
       {CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong{info.local_bytes}},
       {CL_DEVICE_ERROR_CORRECTION_SUPPORT, truth(info.error_correction)},
+      {CL_DEVICE_SVM_CAPABILITIES, cl_device_svm_capabilities{CL_DEVICE_SVM_COARSE_GRAIN_BUFFER}},
       {CL_DEVICE_HOST_UNIFIED_MEMORY, truth(info.is_host)},
   });
 }
@@ -107,7 +109,10 @@ std::vector<cl_name_version> with_version(std::span<const std::string_view> name
 void add_language(Table& table, const backend::DeviceInfo& info) {
   std::vector<std::string_view> extensions(std::begin(binary::language_extensions),
                                            std::end(binary::language_extensions));
+  extensions.emplace_back("cl_khr_image2d_from_buffer");
   if (!info.is_host) {
+    extensions.emplace_back("cl_khr_device_uuid");
+    extensions.emplace_back("cl_khr_pci_bus_info");
     std::ranges::copy(binary::nvidia_language_extensions, std::back_inserter(extensions));
     extensions.emplace_back("cl_nv_device_attribute_query");
     extensions.emplace_back("cl_clq_cuda");
@@ -159,25 +164,33 @@ void add_language(Table& table, const backend::DeviceInfo& info) {
       cl_uint{1});
 }
 
+void add_images(Table& table, const backend::DeviceInfo& info) {
+  table.insert({
+      {CL_DEVICE_IMAGE_SUPPORT, yes},
+      {CL_DEVICE_IMAGE_PITCH_ALIGNMENT, Image::pitch_alignment},
+      {CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT, Image::base_alignment},
+      {CL_DEVICE_IMAGE_MAX_ARRAY_SIZE, Image::most_layers},
+      {CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, Image::most_buffer_pixels},
+  });
+  // Each is only 8 bytes of a kernel's arguments.
+  add_all(table, {CL_DEVICE_MAX_READ_IMAGE_ARGS, CL_DEVICE_MAX_WRITE_IMAGE_ARGS, CL_DEVICE_MAX_SAMPLERS}, cl_uint{128});
+  add_all(table, {CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT}, std::size_t{info.max_image_size});
+  add_all(table, {CL_DEVICE_IMAGE3D_MAX_WIDTH, CL_DEVICE_IMAGE3D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_DEPTH},
+          std::size_t{info.max_volume_size});
+}
+
 /// The optional features that clq lacks, each answered with the zero of its type.
 void add_absent_features(Table& table) {
   add_all(
       table,
-      {CL_DEVICE_IMAGE_SUPPORT, CL_DEVICE_MAX_READ_IMAGE_ARGS, CL_DEVICE_MAX_WRITE_IMAGE_ARGS,
-       CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, CL_DEVICE_MAX_SAMPLERS, CL_DEVICE_IMAGE_PITCH_ALIGNMENT,
-       CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT, CL_DEVICE_PIPE_SUPPORT, CL_DEVICE_MAX_PIPE_ARGS,
+      {CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, CL_DEVICE_PIPE_SUPPORT, CL_DEVICE_MAX_PIPE_ARGS,
        CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS, CL_DEVICE_PIPE_MAX_PACKET_SIZE, CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE,
        CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, CL_DEVICE_MAX_ON_DEVICE_QUEUES, CL_DEVICE_MAX_ON_DEVICE_EVENTS,
        CL_DEVICE_PARTITION_MAX_SUB_DEVICES, CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT,
        CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT, CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT},
       cl_uint{0});
   add_all(table,
-          {CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_WIDTH,
-           CL_DEVICE_IMAGE3D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_DEPTH, CL_DEVICE_IMAGE_MAX_BUFFER_SIZE,
-           CL_DEVICE_IMAGE_MAX_ARRAY_SIZE},
-          std::size_t{0});
-  add_all(table,
-          {CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES, CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, CL_DEVICE_SVM_CAPABILITIES,
+          {CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES, CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES,
            CL_DEVICE_PARTITION_AFFINITY_DOMAIN},
           cl_bitfield{0});
   add_all(table, {CL_DEVICE_PARTITION_PROPERTIES}, cl_device_partition_property{0});
@@ -201,6 +214,13 @@ void add_nvidia(Table& table, const backend::DeviceInfo& info) {
       {pci_bus, nvidia.pci_bus},
       {pci_slot, nvidia.pci_slot},
       {pci_domain, nvidia.pci_domain},
+      {CL_DEVICE_PCI_BUS_INFO_KHR, cl_device_pci_bus_info_khr{nvidia.pci_domain, nvidia.pci_bus, nvidia.pci_slot, 0}},
+      {CL_DEVICE_UUID_KHR, nvidia.uuid},
+      // No other API shares objects with this driver.
+      {CL_DRIVER_UUID_KHR, std::array<char, CL_UUID_SIZE_KHR>{"clq " CLQ_VERSION}},
+      {CL_DEVICE_LUID_VALID_KHR, no},
+      {CL_DEVICE_LUID_KHR, std::array<char, CL_LUID_SIZE_KHR>{}},
+      {CL_DEVICE_NODE_MASK_KHR, cl_uint{0}},
   });
 }
 
@@ -210,6 +230,7 @@ Table make_table(Device& device) {
   add_execution(table, device.info());
   add_memory(table, device);
   add_language(table, device.info());
+  add_images(table, device.info());
   add_absent_features(table);
   if (!device.info().is_host) add_nvidia(table, device.info());
   return table;

@@ -4,6 +4,7 @@
 
 #include "clq/inspect/inspector.hpp"
 #include "clq/runtime/graph.hpp"
+#include "clq/runtime/image.hpp"
 
 namespace clq::api {
 
@@ -15,7 +16,8 @@ Enqueue::Enqueue(cl_command_queue queue, cl_command_type type, const Events& eve
   require((events.count == 0) == (events.wait_list == nullptr), CL_INVALID_EVENT_WAIT_LIST, "the wait list is ",
           static_cast<const void*>(events.wait_list), " and its length is ", events.count);
   const bool records = queue_.recording() != nullptr;
-  if (type == CL_COMMAND_MAP_BUFFER || type == CL_COMMAND_UNMAP_MEM_OBJECT) queue_.check_live("map or unmap");
+  if (type == CL_COMMAND_MAP_BUFFER || type == CL_COMMAND_MAP_IMAGE || type == CL_COMMAND_UNMAP_MEM_OBJECT)
+    queue_.check_live("map or unmap");
   command_->edges.reserve(events.count);
   for (cl_event handle : std::span(events.wait_list, events.count)) {
     Event& event = Event::from(handle, CL_INVALID_EVENT_WAIT_LIST);
@@ -27,18 +29,19 @@ Enqueue::Enqueue(cl_command_queue queue, cl_command_type type, const Events& eve
   }
 }
 
-Buffer& Enqueue::buffer(cl_mem handle) const {
-  Buffer& buffer = Buffer::from(handle);
-  require(&buffer.context() == queue_.context, CL_INVALID_CONTEXT, "the buffer is from another context");
-  return buffer;
+Buffer& Enqueue::own(Buffer& object) const {
+  require(&object.context() == queue_.context, CL_INVALID_CONTEXT, "the buffer or image is from another context");
+  return object;
 }
 
+Image& Enqueue::image(cl_mem handle) const { return static_cast<Image&>(own(Image::from(handle))); }
+
 void Enqueue::describe(const char* label, std::span<const RegionUse> uses) {
-  inspect::Inspector* const inspector = queue_.context->device.inspector();
+  inspect::Inspector* const inspector = queue_.context->inspector();
   if (inspector == nullptr) return;
   std::vector<inspect::Touch> touches;
   for (const auto& [region, writes, exact] : uses) {
-    touches.push_back(inspect::touch_of(*region.storage, {region.address()}, {region.size}, writes, exact));
+    touches.push_back(inspect::touch_of(*region.storage, region.place, region.extent, writes, exact));
   }
   inspector->describe(*command_, label, std::move(touches));
 }
@@ -66,7 +69,7 @@ void Enqueue::submit(Unsettled unsettled) {
     return hand_over();
   }
   if (unsettled.task || !unsettled.params.empty()) {
-    command_->operation = settle(std::move(command_->operation), unsettled, *queue_.context);
+    command_->operation = settle(std::move(command_->operation), unsettled, *queue_.context, queue_.device);
     unsettled = {};  // The task's last owner must be the command, which destroys it before it ends.
   }
   submit();
@@ -87,6 +90,11 @@ void check_host_access(const Buffer& buffer, schedule::Direction direction) {
   const cl_mem_flags forbidding = CL_MEM_HOST_NO_ACCESS | (writes ? CL_MEM_HOST_READ_ONLY : CL_MEM_HOST_WRITE_ONLY);
   require((buffer.flags & forbidding) == 0, CL_INVALID_OPERATION, "the buffer's flags ", Hex{buffer.flags},
           " do not let the host ", writes ? "write" : "read", " it");
+}
+
+void check_migration_flags(cl_mem_migration_flags flags) {
+  constexpr cl_mem_migration_flags known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+  require((flags & ~known) == 0, CL_INVALID_VALUE, Hex{flags}, " has bits that are not migration flags");
 }
 
 }  // namespace clq::api

@@ -8,7 +8,8 @@
 
 namespace clq::runtime {
 class Graph;
-}
+class Image;
+}  // namespace clq::runtime
 
 namespace clq::api {
 
@@ -33,8 +34,15 @@ class Enqueue {
 
   Queue& queue() const { return queue_; }
   Event& command() const { return *command_; }
-  /// Checks that it is a buffer of the queue's context.
-  Buffer& buffer(cl_mem handle) const;
+  /// These check that it is of the queue's context, and a buffer, an image, or either.
+  Buffer& buffer(cl_mem handle) const { return own(Buffer::plain(handle)); }
+  Image& image(cl_mem handle) const;
+  Buffer& object(cl_mem handle) const { return own(Buffer::from(handle)); }
+  /// Bytes of an object, on the queue's device.
+  Region region(const Buffer& object, const Box& box) const { return object.region(queue_.device, box); }
+  Region region(const Buffer& buffer, std::size_t offset, std::size_t bytes) const {
+    return region(buffer, buffer.box(offset, bytes));
+  }
 
   /// For the inspector, where the operation does not show what the command means. It holds for prepended steps too.
   void describe(const char* label, std::span<const RegionUse> uses);
@@ -54,6 +62,7 @@ class Enqueue {
   }
 
  private:
+  Buffer& own(Buffer& object) const;
   void hand_over();
 
   Queue& queue_;
@@ -76,5 +85,6 @@ cl_int enqueue(cl_command_queue queue, cl_command_type type, const Events& event
 
 /// Throws unless the buffer's flags let the host read it, or write it.
 void check_host_access(const Buffer& buffer, schedule::Direction direction);
+void check_migration_flags(cl_mem_migration_flags flags);
 
 }  // namespace clq::api

@@ -20,7 +20,7 @@ cl_graph_clq clCreateGraphCLQ(cl_command_queue recording, cl_int* error) {
   return guarded(error, [&] {
     const Queue& queue = Queue::from(recording);
     require(queue.recording() != nullptr, CL_INVALID_COMMAND_QUEUE, "the queue does not record");
-    return clq::make_ref<Graph>(*queue.context, queue.recording()->finish())->retain();
+    return clq::make_ref<Graph>(queue)->retain();
   });
 }
 

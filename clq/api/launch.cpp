@@ -63,9 +63,9 @@ void launch(Enqueue& call, cl_kernel handle, cl_uint dimensions, const size_t* o
   require(kernel.program->context == call.queue().context, CL_INVALID_CONTEXT, "the kernel is from another context");
   auto& operation = call.command().operation.emplace<clq::schedule::Launch>();
   operation.range = checked_range(dimensions, offset, global);
-  kernel.prepare(operation);
+  const Executable::Entry& entry = kernel.prepare(operation, call.queue().device);
   if (operation.range.items() == 0) return call.submit_as(clq::schedule::Marker{});
-  set_group_size(operation.range, local, kernel.info, kernel.max_group_size(), call.queue().context->device.info());
+  set_group_size(operation.range, local, entry.info, entry.code->function->max_group_size, call.queue().device.info());
   call.submit();
 }
 
@@ -83,7 +83,7 @@ void check_grid(const cl_launch_clq& given, const Range& range, const CudaModule
 }  // namespace
 
 const clq::binary::Kernel& clq::api::prepare_launch(schedule::Launch& launch, Unsettled& unsettled,
-                                                    const cl_launch_clq* description, Context& context,
+                                                    const cl_launch_clq* description, Context& context, Device& device,
                                                     std::size_t first_argument) {
   const cl_launch_clq& given = required(description, "the launch");
   check_no_properties(given.properties);
@@ -91,22 +91,22 @@ const clq::binary::Kernel& clq::api::prepare_launch(schedule::Launch& launch, Un
   require(given.args != nullptr || given.arg_count == 0, CL_INVALID_VALUE, "the arguments are null");
   const CudaKernel* const cuda = given.cuda_kernel != nullptr ? &CudaKernel::from(given.cuda_kernel) : nullptr;
   if (cuda != nullptr) {
-    require(&cuda->module->device == &context.device, CL_INVALID_DEVICE, "the kernel is loaded on another device");
+    require(&cuda->module->device == &device, CL_INVALID_DEVICE, "the kernel is loaded on another device");
     launch.code = cuda->entry.code;
   } else {
     const Kernel& kernel = Kernel::from(given.kernel);
     require(kernel.program->context == &context, CL_INVALID_CONTEXT, "the kernel is from another context");
     require(given.shared_size == 0, CL_INVALID_VALUE, "an OpenCL kernel takes its local memory as arguments");
-    launch.code = kernel.code();
+    launch.code = kernel.on(device).code;
   }
-  const binary::Kernel& info = cuda != nullptr ? cuda->entry.info : Kernel::from(given.kernel).info;
+  const binary::Kernel& info = cuda != nullptr ? cuda->entry.info : Kernel::from(given.kernel).on(device).info;
   launch.range = checked_range(given.work_dim, given.global_offset, given.global_size);
-  set_arguments(launch, info, {given.args, given.arg_count}, first_argument, context, unsettled);
+  set_arguments(launch, info, {given.args, given.arg_count}, first_argument, context, device, unsettled);
   if (launch.range.items() == 0) return info;
   set_group_size(launch.range, given.local_size[0] != 0 ? given.local_size : nullptr, info,
-                 launch.code->function->max_group_size, context.device.info());
+                 launch.code->function->max_group_size, device.info());
   if (cuda != nullptr) {
-    check_grid(given, launch.range, cuda->entry, context.device.info());
+    check_grid(given, launch.range, cuda->entry, device.info());
     launch.local_bytes = given.shared_size;
   }
   return info;
@@ -117,7 +117,7 @@ cl_int clEnqueueLaunchCLQ(cl_command_queue queue, const cl_launch_clq* launch, c
   return enqueue(queue, CL_COMMAND_NDRANGE_KERNEL, {wait_count, wait_list, event}, [&](Enqueue& call) {
     auto& operation = call.command().operation.emplace<clq::schedule::Launch>();
     Unsettled unsettled;
-    prepare_launch(operation, unsettled, launch, *call.queue().context, 0);
+    prepare_launch(operation, unsettled, launch, *call.queue().context, call.queue().device, 0);
     operation.range.items() == 0 ? call.submit_as(clq::schedule::Marker{}) : call.submit(std::move(unsettled));
   });
 }

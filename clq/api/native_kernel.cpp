@@ -27,7 +27,7 @@ cl_int clEnqueueNativeKernel(cl_command_queue queue, void(CL_CALLBACK* function)
       const size_t at = clq::backend::address_of(places[i]) - clq::backend::address_of(arguments);
       require(at < size && size - at >= sizeof(void*), CL_INVALID_VALUE, "place ", i, " is outside the arguments");
       const Buffer& buffer = call.buffer(buffers[i]);
-      const Region whole = buffer.region(0, buffer.size);
+      const Region whole = call.region(buffer, 0, buffer.size);
       void* const mirror = whole.storage->mirror();
       std::memcpy(block.data() + at, &mirror, sizeof mirror);
       used.emplace_back(whole.storage);

@@ -8,7 +8,7 @@ namespace {
 
 constexpr cl_command_queue_properties on_device = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
 
-cl_command_queue create_queue(Context& context, cl_command_queue_properties properties,
+cl_command_queue create_queue(Context& context, Device& device, cl_command_queue_properties properties,
                               std::vector<cl_queue_properties> list, bool high_priority = false) {
   require((properties & ~(Queue::supported | on_device)) == 0, CL_INVALID_VALUE, Hex{properties},
           " has bits that are not queue properties");
@@ -17,7 +17,7 @@ cl_command_queue create_queue(Context& context, cl_command_queue_properties prop
     refuse((properties & needed) == needed ? CL_INVALID_QUEUE_PROPERTIES : CL_INVALID_VALUE,
            "clq has no device queues");
   }
-  return clq::make_ref<Queue>(context, properties, std::move(list), high_priority)->retain();
+  return clq::make_ref<Queue>(context, device, properties, std::move(list), high_priority)->retain();
 }
 
 }  // namespace
@@ -26,8 +26,7 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device, c
                                       cl_int* error) {
   return guarded(error, [&] {
     Context& ours = Context::from(context);
-    ours.check_device(device);
-    return create_queue(ours, properties, {});
+    return create_queue(ours, ours.device(device), properties, {});
   });
 }
 
@@ -35,7 +34,7 @@ cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_devic
                                                     const cl_queue_properties* properties, cl_int* error) {
   return guarded(error, [&] {
     Context& ours = Context::from(context);
-    ours.check_device(device);
+    Device& chosen = ours.device(device);
     std::vector<cl_queue_properties> list = copy_properties(properties, CL_INVALID_VALUE);
     cl_command_queue_properties bits = 0;
     cl_queue_properties priority = CL_QUEUE_PRIORITY_MED_KHR;
@@ -55,7 +54,7 @@ cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_devic
     const bool high = priority == CL_QUEUE_PRIORITY_HIGH_KHR;
     require(high || priority == CL_QUEUE_PRIORITY_MED_KHR || priority == CL_QUEUE_PRIORITY_LOW_KHR, CL_INVALID_VALUE,
             Hex{priority}, " is not a priority");
-    return create_queue(ours, bits, std::move(list), high);
+    return create_queue(ours, chosen, bits, std::move(list), high);
   });
 }
 
@@ -79,7 +78,7 @@ cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name,
     require(name != CL_QUEUE_SIZE, CL_INVALID_COMMAND_QUEUE, "only a device queue has a size");
     Reply{size, value, size_ret}.choose(name, {
                                                   {CL_QUEUE_CONTEXT, ours.context->handle()},
-                                                  {CL_QUEUE_DEVICE, ours.context->device.handle()},
+                                                  {CL_QUEUE_DEVICE, ours.device.handle()},
                                                   {CL_QUEUE_REFERENCE_COUNT, ours.references()},
                                                   {CL_QUEUE_PROPERTIES, ours.properties},
                                                   {CL_QUEUE_PROPERTIES_ARRAY, ours.property_list},

@@ -48,10 +48,8 @@ Place locate(const Side& side, const Extent& extent, size_t limit) {
   return {begin, row_pitch, slice_pitch};
 }
 
-Place locate(const Side& side, const Extent& extent, const Buffer& buffer) {
-  Place place = locate(side, extent, buffer.size);
-  place.address += buffer.storage().address;
-  return place;
+Region locate(const Enqueue& call, const Side& side, const Extent& extent, const Buffer& buffer) {
+  return call.region(buffer, {locate(side, extent, buffer.size), extent});
 }
 
 void transfer(Enqueue& call, Direction direction, cl_mem handle, cl_bool blocking, const Side& in_buffer,
@@ -61,9 +59,10 @@ void transfer(Enqueue& call, Direction direction, cl_mem handle, cl_bool blockin
   require(host != nullptr, CL_INVALID_VALUE, "the host pointer is null");
   Place near = locate(in_host, extent, SIZE_MAX);
   near.address += clq::backend::address_of(host);
-  const clq::backend::Copy box = simplify({locate(in_buffer, extent, buffer), near, extent});
+  const Region far = locate(call, in_buffer, extent, buffer);
+  const clq::backend::Copy box = simplify({far.place, near, extent});
   check_host_access(buffer, direction);
-  call.submit_as(Transfer{direction, box.to, box.from, box.extent, &buffer.storage()}, blocking);
+  call.submit_as(Transfer{direction, box.to, box.from, box.extent, far.storage}, blocking);
 }
 
 }  // namespace
@@ -96,11 +95,13 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_mem tar
     const Buffer& read = call.buffer(source);
     const Buffer& written = call.buffer(target);
     const Extent extent = checked_extent(region);
-    const Place from = locate({source_origin, source_row_pitch, source_slice_pitch}, extent, read);
-    const Place to = locate({target_origin, target_row_pitch, target_slice_pitch}, extent, written);
-    require(source != target || (from.row_pitch == to.row_pitch && from.slice_pitch == to.slice_pitch),
-            CL_INVALID_VALUE, "a copy within one buffer must have the same pitches on both sides");
-    require(!overlap(to, from, extent), CL_MEM_COPY_OVERLAP, "source and target overlap");
-    call.submit_as(Copy{simplify({to, from, extent}), &read.storage(), &written.storage()});
+    const Region from = locate(call, {source_origin, source_row_pitch, source_slice_pitch}, extent, read);
+    const Region to = locate(call, {target_origin, target_row_pitch, target_slice_pitch}, extent, written);
+    const bool alike = from.place.row_pitch == to.place.row_pitch && from.place.slice_pitch == to.place.slice_pitch;
+    require(source != target || alike, CL_INVALID_VALUE,
+            "a copy within one buffer must have the same pitches on both sides");
+    Copy copy = from.copy_to(to);
+    copy.box = simplify(copy.box);
+    call.submit_as(std::move(copy));
   });
 }

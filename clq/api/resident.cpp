@@ -16,7 +16,8 @@ constexpr cl_ulong longest_idle_time = 1'000'000'000;
 Launch resident_launch(Context& context, const cl_launch_clq* description) {
   Launch launch;
   Unsettled unsettled;
-  const clq::binary::Kernel& kernel = prepare_launch(launch, unsettled, description, context, 1);
+  const clq::binary::Kernel& kernel =
+      prepare_launch(launch, unsettled, description, context, context.only("a resident kernel"), 1);
   const clq::binary::Argument& box = kernel.arguments.front();
   require(launch.code->foreign ? box.size == sizeof(Address) : box.kind == clq::binary::ArgumentKind::global,
           CL_INVALID_KERNEL_ARGS, "the first parameter of ", kernel.name, " must point to a global clq_box");
@@ -33,8 +34,8 @@ cl_resident_clq clCreateResidentCLQ(cl_context context, const cl_launch_clq* lau
   return guarded(error, [&] {
     Context& ours = Context::from(context);
     require(idle_time <= longest_idle_time, CL_INVALID_VALUE, "an idle time of ", idle_time, " ns is over a second");
-    require(state_size <= ours.device.max_allocation(), CL_INVALID_BUFFER_SIZE, "a state block of ", state_size,
-            " bytes exceeds the device's ", ours.device.max_allocation());
+    require(state_size <= ours.max_allocation(), CL_INVALID_BUFFER_SIZE, "a state block of ", state_size,
+            " bytes exceeds the device's ", ours.max_allocation());
     return clq::make_ref<Resident>(ours, resident_launch(ours, launch), state_size, clq::Duration(idle_time))->retain();
   });
 }
@@ -42,7 +43,7 @@ cl_resident_clq clCreateResidentCLQ(cl_context context, const cl_launch_clq* lau
 cl_int clGetResidentLimitCLQ(cl_context context, const cl_launch_clq* launch, size_t* groups) {
   return guarded([&] {
     Context& ours = Context::from(context);
-    required(groups, "the place for the answer") = Resident::limit(ours.device, resident_launch(ours, launch));
+    required(groups, "the place for the answer") = Resident::limit(ours.first(), resident_launch(ours, launch));
   });
 }
 
@@ -69,12 +70,13 @@ cl_int clGetReplyCLQ(cl_event event, cl_ulong* reply) {
 cl_mem clCreateStopFlagCLQ(cl_context context, cl_int* error) {
   return guarded(error, [&] {
     Context& ours = Context::from(context);
-    std::unique_ptr<clq::backend::Allocation> memory = ours.device.backend().allocate_pinned(sizeof(clq_stop_flag));
+    std::unique_ptr<clq::backend::Allocation> memory = ours.first().backend().allocate_pinned(sizeof(clq_stop_flag));
     const Address address = memory->address;
     new (clq::backend::pointer_to(address)) clq_stop_flag{};
-    const auto storage = clq::make_ref<Storage>(ours, address, sizeof(clq_stop_flag), std::move(memory));
+    const auto storage =
+        clq::make_ref<Storage>(ours, Storage::Reachable{address, sizeof(clq_stop_flag), std::move(memory)});
     storage->is_flag = true;
-    return clq::make_ref<Buffer>(storage, CL_MEM_READ_ONLY | CL_MEM_HOST_NO_ACCESS)->retain();
+    return clq::make_ref<Buffer>(storage, Buffer::Description{CL_MEM_READ_ONLY | CL_MEM_HOST_NO_ACCESS})->retain();
   });
 }
 

@@ -28,14 +28,14 @@ size_t items_in(const auto& group_size) {
 size_t sub_groups_in(size_t items, size_t width) { return items / width + (items % width != 0 ? 1 : 0); }
 
 /// Zeros if the kernel can have no work-group of just `count` whole sub-groups in so many dimensions.
-std::vector<size_t> group_size_for(const Kernel& kernel, size_t count, size_t width, size_t dimensions) {
+std::vector<size_t> group_size_for(const Executable::Entry& kernel, size_t count, size_t width, size_t dimensions) {
   const auto& required = kernel.info.required_group_size;
   std::vector<size_t> size{count * width, 1, 1};
   if (required[0] != 0) size.assign(required.begin(), required.end());
   const size_t items = items_in(size);
   size.resize(dimensions);
-  const bool is_possible =
-      count != 0 && count <= kernel.max_group_size() / width && items == count * width && items_in(size) == items;
+  const bool is_possible = count != 0 && count <= kernel.code->function->max_group_size / width &&
+                           items == count * width && items_in(size) == items;
   return is_possible ? size : std::vector<size_t>(dimensions);
 }
 
@@ -44,10 +44,9 @@ std::vector<size_t> group_size_for(const Kernel& kernel, size_t count, size_t wi
 cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info name, size_t input_size,
                                const void* input, size_t size, void* value, size_t* size_ret) {
   return guarded([&] {
-    const Kernel& ours = Kernel::from(kernel);
-    const Context& context = *ours.program->context;
-    if (device != nullptr) context.check_device(device);
-    const size_t width = context.device.info().warp_size;
+    const Device& asked = Kernel::from(kernel).asked_device(device);
+    const Executable::Entry& ours = Kernel::from(kernel).on(asked);
+    const size_t width = asked.info().warp_size;
     const Reply reply{size, value, size_ret};
     if (name == CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE || name == CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE) {
       const size_t count = sub_groups_in(items_in(input_sizes(input_size, input, 3)), width);
@@ -57,7 +56,7 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
       const size_t dimensions = size == 0 ? 3 : std::clamp<size_t>(size / sizeof(size_t), 1, 3);
       reply.give(group_size_for(ours, input_sizes(input_size, input, 1).front(), width, dimensions));
     } else {
-      reply.choose(name, {{CL_KERNEL_MAX_NUM_SUB_GROUPS, sub_groups_in(ours.max_group_size(), width)},
+      reply.choose(name, {{CL_KERNEL_MAX_NUM_SUB_GROUPS, sub_groups_in(ours.code->function->max_group_size, width)},
                           {CL_KERNEL_COMPILE_NUM_SUB_GROUPS, size_t{0}}});
     }
   });

@@ -16,7 +16,7 @@ cl_int enqueue_task(cl_command_queue queue, cl_command_type type, const cl_task_
         auto task = std::make_shared<clq::runtime::Task>(given, type == CL_COMMAND_STREAM_TASK_CLQ);
         Enqueue call(queue, type, events, call_site);
         check_no_properties(given.properties);
-        task->declare(given, *call.queue().context);
+        task->declare(given, *call.queue().context, call.queue().device);
         if (given.once != CL_FALSE) call.queue().check_live("take a task that can run only once");
         require(given.params != nullptr || given.param_count == 0, CL_INVALID_VALUE, "the task's params are null");
         const std::weak_ptr<void> cleanup = task->cleanup();

@@ -23,7 +23,7 @@ Awaited awaited(cl_uint count, const cl_event* events) {
   for (cl_event handle : std::span(events, count)) {
     Event& event = Event::from(handle);
     event.check_live();
-    all.push_back({&event.context.device.scheduler(), &event});
+    all.push_back({&event.device().scheduler(), &event});
   }
   return all;
 }
@@ -69,7 +69,11 @@ cl_int clWaitForEvents(cl_uint count, const cl_event* events) {
               "the events are from several contexts");
       commands.push_back(one.command);
     }
-    all.front().scheduler->wait({commands.data(), commands.size()});
+    if (Event::from(events[0]).context.has_several()) {
+      Scheduler::wait_all({all.data(), all.size()}, clq::Time::max());
+    } else {
+      all.front().scheduler->wait({commands.data(), commands.size()});
+    }
     if (Failure* const failure = see_failures(all))
       throw_failure(*failure, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
   });
@@ -106,7 +110,7 @@ cl_int clCreateEventDescriptorCLQ(cl_event event, int* descriptor) {
     const auto own = std::make_shared<Counter>();
     const auto signal = [own] { eventfd_write(own->number, 1); };
     ours.ended() ? signal() : ours.watch(Status::complete, signal);
-    ours.context.device.scheduler().poll(&ours);
+    ours.device().scheduler().poll(&ours);
     answer = opened(fcntl(own->number, F_DUPFD_CLOEXEC, 0));
   });
 }

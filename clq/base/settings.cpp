@@ -52,10 +52,10 @@ bool store_spin(std::string_view text, Settings& settings) {
   return true;
 }
 
-template <unsigned Settings::* Member>
+template <unsigned Settings::* Member, unsigned Most = ~0U>
 bool store_limit(std::string_view text, Settings& settings) {
   unsigned value = 0;
-  if (!parse_number(text, value) || value == 0) return false;
+  if (!parse_number(text, value) || value == 0 || value > Most) return false;
   settings.*Member = value;
   return true;
 }
@@ -67,6 +67,7 @@ bool store_check(std::string_view text, Settings& settings) {
 
 constexpr SettingVariable variables[] = {
     {"CLQ_BACKEND", "cuda or host", "GPUs, else the host device", store_backend},
+    {"CLQ_DEVICE_COPIES", "a whole number from 1 to 8", "1", store_limit<&Settings::device_copies, 8>},
     {"CLQ_LOG", "off, error or info", "off", store_log},
     {"CLQ_CC", "a path", "searched for", store_text<&Settings::compiler>},
     {"CLQ_CACHE_DIR", "a path", "the user's cache folder", store_text<&Settings::cache_dir>},

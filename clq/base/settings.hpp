@@ -14,6 +14,7 @@ enum class CheckLevel { off, certain, all };
 /// What the user chose through the environment. docs/settings.md describes each one.
 struct Settings {
   BackendChoice backend = BackendChoice::automatic;
+  unsigned device_copies = 1;
   LogLevel log = LogLevel::off;
   std::string compiler;   ///< Path of clq-cc; empty to search for it.
   std::string cache_dir;  ///< Empty for the user's cache folder.

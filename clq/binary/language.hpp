@@ -7,6 +7,7 @@
 namespace clq::binary {
 
 inline constexpr std::string_view language_extensions[] = {
+    "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
     "cl_khr_fp16",
     "cl_khr_fp64",
@@ -28,12 +29,14 @@ inline constexpr std::string_view language_extensions[] = {
 inline constexpr std::string_view nvidia_language_extensions[] = {"cl_nv_compiler_options", "cl_nv_pragma_unroll"};
 
 inline constexpr std::string_view language_features[] = {
+    "__opencl_c_3d_image_writes",
     "__opencl_c_atomic_order_acq_rel",
     "__opencl_c_atomic_order_seq_cst",
     "__opencl_c_atomic_scope_all_devices",
     "__opencl_c_atomic_scope_device",
     "__opencl_c_fp64",
     "__opencl_c_generic_address_space",
+    "__opencl_c_images",
     "__opencl_c_int64",
     "__opencl_c_program_scope_global_variables",
     "__opencl_c_subgroups",

@@ -11,7 +11,7 @@ namespace clq::binary {
 // These lists are format version 1: users have stored binaries that depend on their order.
 
 template <>
-constexpr auto last_enumerator<ArgumentKind> = ArgumentKind::sampler;
+constexpr auto last_enumerator<ArgumentKind> = ArgumentKind::image1d_buffer;
 template <>
 constexpr auto last_enumerator<ProgramKind> = ProgramKind::executable;
 

@@ -9,7 +9,23 @@
 
 namespace clq::binary {
 
-enum class ArgumentKind : std::uint32_t { value, global, constant, local, sampler };
+enum class ArgumentKind : std::uint32_t {
+  value,
+  global,
+  constant,
+  local,
+  sampler,
+  // In the order of cl_mem_object_type. One that may be read is read_only, and any other write_only.
+  image2d,
+  image3d,
+  image2d_array,
+  image1d,
+  image1d_array,
+  image1d_buffer,
+};
+
+inline bool is_pointer(ArgumentKind kind) { return kind == ArgumentKind::global || kind == ArgumentKind::constant; }
+inline bool is_image(ArgumentKind kind) { return kind >= ArgumentKind::image2d; }
 
 /// One kernel argument: how to pass it, and what clGetKernelArgInfo says of it.
 struct Argument {

@@ -26,6 +26,10 @@ bool may_be_of_half(llvm::StringRef name) {
   return name.contains("Dh") || name.contains("convert_half") || name.starts_with("_Z3nan");
 }
 
+bool is_image_function(llvm::StringRef name) {
+  return name.contains("ocl_image") || name == "__translate_sampler_initializer";
+}
+
 bool is_group_function(llvm::StringRef name) {
   const bool is_collective =
       name.contains("work_group_") && !name.contains("async_") && !name.contains("work_group_barrier");
@@ -96,6 +100,8 @@ void link_builtins(llvm::Module& module, const Target& target, const CodeOptions
 
   link_library(module, target.is_gpu() ? embedded::gpu_group_builtins() : embedded::host_group_builtins(),
                is_group_function);
+  link_library(module, target.is_gpu() ? embedded::gpu_image_builtins() : embedded::host_image_builtins(),
+               is_image_function);
   link_library(module, embedded::fp16_builtins(), may_be_of_half);
   // Ours take precedence over libclc's, and each library calls the other.
   const std::string_view ours = target.is_gpu() ? embedded::gpu_builtins() : embedded::host_builtins();

@@ -10,6 +10,8 @@ std::string_view gpu_builtins();         ///< builtins/all.cl, as bitcode
 std::string_view host_builtins();        ///< Likewise
 std::string_view gpu_group_builtins();   ///< builtins/groups.cl
 std::string_view host_group_builtins();  ///< Likewise
+std::string_view gpu_image_builtins();   ///< builtins/images.cl
+std::string_view host_image_builtins();  ///< Likewise
 std::string_view fp16_builtins();        ///< builtins/fp16.cl
 std::string_view resident_header();      ///< <clq/resident.h>
 std::string_view libclc();

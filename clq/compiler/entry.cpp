@@ -20,6 +20,7 @@ using llvm::Value;
 llvm::Type* parameter_type(const binary::Argument& argument, const llvm::Argument& original) {
   llvm::LLVMContext& context = original.getContext();
   if (argument.kind == ArgumentKind::local) return llvm::Type::getInt32Ty(context);
+  if (argument.kind == ArgumentKind::sampler) return llvm::Type::getInt64Ty(context);
   if (argument.kind != ArgumentKind::value) return llvm::PointerType::get(context, global_space);
   return original.getType()->isVectorTy() ? llvm::PointerType::get(context, generic_space) : original.getType();
 }
@@ -35,6 +36,12 @@ Value* unpack(IRBuilderBase& builder, const binary::Argument& argument, llvm::Ar
     Value* offset = builder.CreateZExt(&parameter, builder.getInt64Ty());
     // The mask changes no valid offset, and tells the optimiser of the alignment.
     return builder.CreateInBoundsPtrAdd(start, builder.CreateAnd(offset, ~std::uint64_t{argument.alignment - 1}));
+  }
+  if (argument.kind == ArgumentKind::sampler) return builder.CreateIntToPtr(&parameter, type);
+  if (is_image(argument.kind)) {  // It points to a description of the image, which never changes.
+    parameter.addAttr(llvm::Attribute::NoAlias);
+    parameter.addAttr(llvm::Attribute::ReadOnly);
+    parameter.addAttr(llvm::Attribute::getWithAlignment(builder.getContext(), llvm::Align(16)));
   }
   if (argument.kind != ArgumentKind::value) return builder.CreateAddrSpaceCast(&parameter, type);
   if (!parameter.getType()->isPointerTy()) return &parameter;

@@ -124,7 +124,7 @@ void note_access(Entry& entry) {
   const bool synchronises = llvm::any_of(llvm::instructions(*entry.function), may_synchronise);
   for (const auto& [index, argument] : llvm::enumerate(entry.kernel.arguments)) {
     const bool is_constant = argument.kind == binary::ArgumentKind::constant;
-    if (argument.kind != binary::ArgumentKind::global && !is_constant) continue;
+    if (!is_pointer(argument.kind)) continue;
     llvm::Argument& parameter = *entry.parameter(index);
     argument.may_read = !parameter.hasAttribute(Attribute::WriteOnly) && !parameter.hasAttribute(Attribute::ReadNone);
     argument.may_write = !is_constant && !parameter.onlyReadsMemory();

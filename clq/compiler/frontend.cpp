@@ -32,7 +32,7 @@ std::vector<std::string> clang_arguments(const Options& options, const Target& t
   std::vector<std::string> arguments = language_arguments(options);
   const auto add = [&](std::initializer_list<std::string> more) { arguments.insert(arguments.end(), more); };
   add({"-triple", source_triple, "-x", "cl", "-cl-std=" + options.standard});
-  add({"-D__OPENCL_VERSION__=300"});
+  add({"-D__OPENCL_VERSION__=300", "-D__IMAGE_SUPPORT__=1"});
   add({"-finclude-default-header", "-fdeclare-opencl-builtins", "-cl-kernel-arg-info", "-fgnu-keywords"});
   add({"-nostdsysteminc", "-nobuiltininc", "-isystem", system_folder, "-I", program_folder});
   add({"-O2", "-disable-llvm-passes", "-discard-value-names", "-ferror-limit", "50"});

@@ -51,6 +51,15 @@ std::string attributes_of(const llvm::Function& function) {
   return llvm::join(attributes, " ");
 }
 
+/// `value` unless the type is a sampler or an image that devices have.
+ArgumentKind opaque_kind(llvm::StringRef type) {
+  constexpr std::string_view names[] = {"sampler_t", "image2d_t",       "image3d_t",       "image2d_array_t",
+                                        "image1d_t", "image1d_array_t", "image1d_buffer_t"};
+  const auto* const found = std::ranges::find(names, std::string_view(type));
+  if (found == std::end(names)) return ArgumentKind::value;
+  return static_cast<ArgumentKind>(static_cast<int>(ArgumentKind::sampler) + (found - names));
+}
+
 binary::Argument describe_argument(const llvm::Argument& parameter) {
   binary::Argument argument;
   argument.name = argument_info(parameter, "kernel_arg_name");
@@ -63,10 +72,17 @@ binary::Argument describe_argument(const llvm::Argument& parameter) {
   const llvm::Function& kernel = *parameter.getParent();
   llvm::Type* type = parameter.hasByValAttr() ? parameter.getParamByValType() : parameter.getType();
   const llvm::StringRef base_type = argument_info(parameter, "kernel_arg_base_type");
-  const bool is_sampler = base_type == "sampler_t";
-  if (type->isPointerTy() && !base_type.contains('*') && !is_sampler) {
-    throw BuildError(concat("argument '", argument.name, "' of kernel '", kernel.getName().str(), "' has type ",
-                            argument.type_name, ", but the device has no images, pipes or queues"));
+  const ArgumentKind opaque = opaque_kind(base_type);
+  const auto refuse = [&](const auto&... problem) {
+    throw BuildError(concat("argument '", argument.name, "' of kernel '", kernel.getName().str(), "' ", problem...));
+  };
+  if (type->isPointerTy() && !base_type.contains('*') && opaque == ArgumentKind::value)
+    refuse("has type ", argument.type_name, ", but the device has no such images, and no pipes or queues");
+  if (is_image(opaque)) {
+    const llvm::StringRef access = argument_info(parameter, "kernel_arg_access_qual");
+    if (access == "read_write") refuse("is read_write, but the device's images are read_only or write_only");
+    argument.may_write = access == "write_only";
+    argument.may_read = !argument.may_write;
   }
 
   const llvm::DataLayout& layout = kernel.getParent()->getDataLayout();
@@ -76,7 +92,7 @@ binary::Argument describe_argument(const llvm::Argument& parameter) {
 
   const unsigned space = type->getPointerAddressSpace();
   argument.kind = space == constant_space ? ArgumentKind::constant : ArgumentKind::global;
-  if (is_sampler) argument.kind = ArgumentKind::sampler;
+  if (opaque != ArgumentKind::value) argument.kind = opaque;
   if (space == local_space) {
     argument.kind = ArgumentKind::local;
     argument.size = sizeof(std::uint32_t);

@@ -69,7 +69,7 @@ Timeline::Step step_of(const Command& command) {
 Checker::Entry entry_of(const Command& command, Ordering ordering) {
   const bool in_order = command.sequence->in_order();
   Checker::Entry entry{.after_all = in_order || ordering.after_all, .before_all = !in_order && ordering.before_all};
-  for (const auto& [from, from_queue_order] : command.edges) {
+  for (const auto& [from, from_queue_order, remote] : command.edges) {
     (from_queue_order ? entry.also_after : entry.wait_list).push_back(record_of(*from).node);
     if (from->sequence == command.sequence) entry.same_queue.push_back(record_of(*from).node);
   }

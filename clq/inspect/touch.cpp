@@ -55,7 +55,7 @@ struct Toucher {
   }
 
   Touches operator()(const Fill& fill) const {
-    return std::vector{touch_of(*fill.target, {fill.to}, {fill.size}, true, true)};
+    return std::vector{touch_of(*fill.target, fill.to, fill.extent, true, true)};
   }
 
   Touches operator()(const Transfer& transfer) const {
@@ -122,7 +122,8 @@ bool Touch::operator==(const Touch& other) const {
 }
 
 Touch touch_of(const Memory& memory, const Place& place, const Extent& extent, bool writes, bool exact) {
-  return {static_cast<const BufferMemo*>(memory.memo.get()), place, extent, writes, exact};
+  const Place on_any_device{place.address - memory.base, place.row_pitch, place.slice_pitch};
+  return {static_cast<const BufferMemo*>(memory.memo.get()), on_any_device, extent, writes, exact};
 }
 
 Touches touches_of(const Operation& operation) { return std::visit(Toucher{}, operation); }

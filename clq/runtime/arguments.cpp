@@ -43,9 +43,8 @@ struct Checker {
     check(local == (kind == CL_ARG_LOCAL_CLQ), CL_INVALID_ARG_VALUE, local ? "is __local" : "is not __local");
     if (local) return check(size != 0, CL_INVALID_ARG_SIZE, "is __local, so its size must not be 0");
     if (is_buffer(kind)) {
-      const bool pointer = foreign ? wanted.size == sizeof(schedule::Address) : wanted.kind != ArgumentKind::value;
-      return check(pointer && wanted.kind != ArgumentKind::sampler, CL_INVALID_ARG_VALUE,
-                   "is not a pointer, and is given a buffer");
+      const bool pointer = foreign ? wanted.size == sizeof(schedule::Address) : binary::is_pointer(wanted.kind);
+      return check(pointer, CL_INVALID_ARG_VALUE, "is not a pointer, and is given a buffer");
     }
     check(wanted.kind == ArgumentKind::value, CL_INVALID_ARG_VALUE, "is a ", wanted.type_name,
           ", and is given a plain value");
@@ -73,7 +72,7 @@ void LocalMemory::check(const binary::Kernel& kernel, const backend::DeviceInfo&
 }
 
 void set_arguments(schedule::Launch& launch, const binary::Kernel& kernel, std::span<const cl_arg_clq> given,
-                   std::size_t first, const Context& context, Unsettled& unsettled) {
+                   std::size_t first, const Context& context, Device& device, Unsettled& unsettled) {
   require(first + given.size() == kernel.arguments.size(), CL_INVALID_KERNEL_ARGS, kernel.name, " takes ",
           kernel.arguments.size(), " arguments, and is given ", given.size(), first != 0 ? " besides its clq_box" : "");
   const bool foreign = launch.code->foreign;
@@ -99,13 +98,14 @@ void set_arguments(schedule::Launch& launch, const binary::Kernel& kernel, std::
       check(value != nullptr, CL_INVALID_ARG_VALUE, "needs a value");
       std::memcpy(place, value, size);
     } else if (value != nullptr) {
-      Storage& storage = Buffer::from(static_cast<cl_mem>(const_cast<void*>(value))).storage();
-      check(&storage.context() == &context, CL_INVALID_MEM_OBJECT, "is from another context");
+      const Buffer& buffer = Buffer::plain(static_cast<cl_mem>(const_cast<void*>(value)));
+      check(&buffer.context() == &context, CL_INVALID_MEM_OBJECT, "is from another context");
+      Storage& storage = buffer.storage(device);
       std::memcpy(place, &storage.address, sizeof storage.address);
       launch.use(storage, wanted.may_read, wanted.may_write && kind != CL_ARG_INPUT_CLQ);
     }
   }
-  local.check(kernel, context.device.info());
+  local.check(kernel, device.info());
   launch.local_bytes = local.dynamic_bytes();
 }
 

@@ -26,6 +26,6 @@ class LocalMemory {
 
 /// Fills in the arguments of `launch`, which has its code, from number `first` on. Params go to `unsettled`.
 void set_arguments(schedule::Launch& launch, const binary::Kernel& kernel, std::span<const cl_arg_clq> given,
-                   std::size_t first, const Context& context, Unsettled& unsettled);
+                   std::size_t first, const Context& context, Device& device, Unsettled& unsettled);
 
 }  // namespace clq::runtime

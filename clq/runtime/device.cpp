@@ -74,17 +74,18 @@ void Device::discard(std::unique_ptr<backend::Resource> resource, std::size_t by
   if (!info_.is_host) scheduler_->inbox().discard(std::move(resource), bytes);
 }
 
-std::unique_ptr<backend::Allocation> Device::allocate(std::size_t bytes) {
+std::unique_ptr<backend::Allocation> Device::allocate(bool fast_frees, const auto& attempt) {
+  if (!fast_frees) frees_slowly_ = true;
   while (true) {
     const std::uint64_t freed = freed_;
     try {
-      return backend_->allocate(bytes);
+      return attempt();
     } catch (const backend::Error& error) {
       if (error.kind() != backend::Error::Kind::out_of_memory) throw;
-      if (!info_.fast_frees) {  // What was released is freed only once the device is idle.
+      if (frees_slowly_) {  // What was released is freed only once the device is idle.
         while (scheduler_->await_progress()) continue;
         janitors_->drain(10s);
-        return backend_->allocate(bytes);
+        return attempt();
       }
       while (freed_ == freed && released_ != freed && scheduler_->await_progress()) continue;
       if (freed_ == freed) throw;
@@ -92,8 +93,42 @@ std::unique_ptr<backend::Allocation> Device::allocate(std::size_t bytes) {
   }
 }
 
+std::unique_ptr<backend::Allocation> Device::allocate(std::size_t bytes) {
+  return allocate(info_.fast_frees, [&] { return backend_->allocate(bytes); });
+}
+
+std::unique_ptr<backend::Allocation> Device::allocate_image(const abi::Image& shape) {
+  return allocate(info_.is_host, [&] { return backend_->allocate_image(shape); });
+}
+
+std::unique_ptr<backend::Allocation> Device::allocate_shadowed(std::size_t bytes) {
+  return allocate(info_.is_host, [&] { return backend_->allocate_shadowed(bytes); });
+}
+
+void Device::fetch(backend::Address to, Device& source, backend::Address from, std::size_t bytes) {
+  if (!backend::is_tiled(to)) return copy_now(to, from, bytes);
+  // Tiles are for their own device's copies alone.
+  constexpr std::size_t most_staged = std::size_t{16} << 20;
+  const std::size_t step = std::min(bytes, most_staged);
+  std::unique_ptr<backend::Allocation> staged = backend_->allocate_pinned(step);
+  for (std::size_t done = 0; done < bytes; done += step) {
+    source.copy_now(staged->address, from + done, std::min(step, bytes - done));
+    copy_now(to + done, staged->address, std::min(step, bytes - done));
+  }
+  discard(std::move(staged), step);
+}
+
+void Device::copy_now(backend::Address to, backend::Address from, std::size_t bytes) {
+  const std::lock_guard lock(fetch_mutex_);
+  const backend::Device::Scope scope(*backend_);
+  if (!fetch_stream_) fetch_stream_ = backend_->make_stream();
+  fetch_stream_->submit(backend::Copy{{to}, {from}, {bytes}});
+  fetch_stream_->drain();
+}
+
 void Device::free(std::unique_ptr<backend::Allocation> allocation, std::size_t bytes, bool released) {
-  info_.fast_frees ? allocation.reset() : discard(std::move(allocation), bytes);
+  const bool is_fast = info_.fast_frees && !backend::is_tiled(allocation->address);
+  is_fast ? allocation.reset() : discard(std::move(allocation), bytes);
   if (released) ++freed_;
 }
 

@@ -47,11 +47,17 @@ class Device : public Handled<Device, _cl_device_id, CL_INVALID_DEVICE> {
 
   /// If memory is short, waits for released buffers that commands are still using.
   std::unique_ptr<backend::Allocation> allocate(std::size_t bytes);
+  std::unique_ptr<backend::Allocation> allocate_image(const abi::Image& shape);
+  std::unique_ptr<backend::Allocation> allocate_shadowed(std::size_t bytes);
   /// The program has let go of an allocation; `free` follows when the last command has.
   void note_released() { ++released_; }
   void free(std::unique_ptr<backend::Allocation> allocation, std::size_t bytes, bool released);
+  /// Copies from another device's memory to its own, and waits for that.
+  void fetch(backend::Address to, Device& source, backend::Address from, std::size_t bytes);
 
  private:
+  std::unique_ptr<backend::Allocation> allocate(bool fast_frees, const auto& attempt);
+  void copy_now(backend::Address to, backend::Address from, std::size_t bytes);
   void start();
   void stop();
 
@@ -62,7 +68,10 @@ class Device : public Handled<Device, _cl_device_id, CL_INVALID_DEVICE> {
   std::unique_ptr<schedule::Workers> copiers_;
   inspect::Inspector* inspector_ = nullptr;
   std::unique_ptr<schedule::Scheduler> scheduler_;
+  std::mutex fetch_mutex_;
+  std::unique_ptr<backend::Stream> fetch_stream_;
   std::atomic<unsigned> contexts_ = 0;
+  std::atomic<bool> frees_slowly_ = false;  // It has had memory whose release waits for an idle device.
   std::atomic<std::uint64_t> released_ = 0;
   std::atomic<std::uint64_t> freed_ = 0;  // Of those.
 };

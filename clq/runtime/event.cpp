@@ -21,7 +21,7 @@ Ref<Event> Event::make_user_event(Context& context) {
   intrusive_ptr_add_ref(&context);
   event->operation = schedule::Gate{};
   event->publish(Status::submitted);
-  if (inspect::Inspector* inspector = context.device.inspector()) inspector->created(*event);
+  if (inspect::Inspector* inspector = context.inspector()) inspector->created(*event);
   return event;
 }
 
@@ -30,6 +30,8 @@ Event::~Event() {
 }
 
 Queue* Event::queue() const { return static_cast<Queue*>(sequence.get()); }
+
+Device& Event::device() const { return queue() != nullptr ? queue()->device : context.first(); }
 
 cl_int Event::execution_status() const {
   static_assert(CL_QUEUED - static_cast<cl_int>(Status::complete) == CL_COMPLETE);
@@ -44,7 +46,7 @@ void Event::check_live() const {
 
 cl_int Event::query_status() {
   check_live();
-  context.device.scheduler().poll(this);
+  device().scheduler().poll(this);
   const cl_int result = execution_status();
   if (result < 0) cause->see();
   return result;
@@ -56,13 +58,13 @@ void Event::set_user_status(cl_int status) {
     failure = make_ref<Failure>(Failure::Cause::program, concat("a user event was set to ", status), status);
   require(!user_status_set_.exchange(true), CL_INVALID_OPERATION, "the user event's status has been set already");
   if (failure) failure->see();
-  context.device.scheduler().open(this, std::move(failure));
+  device().scheduler().open(this, std::move(failure));
 }
 
 void Event::abandon() {
   if (ended()) return;
   const auto failure = make_ref<Failure>(Failure::Cause::misuse, "a user event was abandoned before it was set");
-  if (!user_status_set_.exchange(true)) context.device.scheduler().open(this, failure);
+  if (!user_status_set_.exchange(true)) device().scheduler().open(this, failure);
 }
 
 void Event::add_cleanup(std::function<void()> cleanup) {
@@ -73,7 +75,7 @@ void Event::add_cleanup(std::function<void()> cleanup) {
 }
 
 void Event::call_at(Status when, bool is_cleanup, std::function<void()> callback) {
-  inspect::Inspector* const inspector = context.device.inspector();
+  inspect::Inspector* const inspector = context.inspector();
   if (inspector == nullptr || when != Status::complete) return watch(when, std::move(callback));
   watch(when, [inspector, is_cleanup, self = Ref<Event>(this), body = std::move(callback)] {
     inspector->run_callback(*self, is_cleanup, body);
@@ -87,7 +89,7 @@ void Event::add_callback(cl_int status, Callback callback, void* data) {
     callback(self->handle(), now < 0 ? now : status, data);
   });
   if (ended() || queue() == nullptr) return;
-  context.device.scheduler().hurry();
+  device().scheduler().hurry();
   schedule::program_workers().expect();
 }
 

@@ -21,6 +21,8 @@ class Event : public schedule::Command, public Object<Event, _cl_event, CL_INVAL
 
   /// Null for a user event.
   Queue* queue() const;
+  /// The one whose engine has it.
+  Device& device() const;
   /// CL_EVENT_COMMAND_EXECUTION_STATUS, as it stands.
   cl_int execution_status() const;
   /// The same for the program, which thereby sees a failure. It also moves the queue's work along.

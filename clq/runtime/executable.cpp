@@ -48,6 +48,11 @@ Executable::Executable(Device& device, std::shared_ptr<const binary::Program> pr
   }
 }
 
+const Executable::Entry* Executable::find(std::string_view name) const {
+  const auto found = std::ranges::find_if(kernels_, [name](const Entry& one) { return one.info.name == name; });
+  return found != kernels_.end() ? &*found : nullptr;
+}
+
 Executable::~Executable() {
   for (const Entry& kernel : kernels_) kernel.code->obsolete = true;
   device_.scheduler().inbox().post({schedule::Message::Kind::sweep, nullptr});

@@ -25,6 +25,8 @@ class Executable {
   ~Executable();
 
   const std::vector<Entry>& kernels() const { return kernels_; }
+  /// Null if it has no such kernel.
+  const Entry* find(std::string_view name) const;
 
  private:
   Device& device_;

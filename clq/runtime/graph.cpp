@@ -35,9 +35,10 @@ std::vector<Step> with_single_ends(std::vector<Step> steps) {
   return steps;
 }
 
-std::vector<Step> join(const std::vector<Step>& steps, Device& device) {
-  // A piece would hide its commands from the check, and let them overlap.
-  if (settings().serial || (device.inspector() != nullptr && device.inspector()->checks())) return steps;
+std::vector<Step> join(const std::vector<Step>& steps, const Context& context, Device& device) {
+  // A piece would hide its commands from the check and from migration, and let them overlap.
+  if (settings().serial || context.has_several() || (device.inspector() != nullptr && device.inspector()->checks()))
+    return steps;
   std::vector<Indices> after;
   std::vector<bool> joinable;
   for (const Step& step : steps) {
@@ -94,10 +95,11 @@ void unfold(const std::vector<Step>& steps, const Ref<Event>& last, const auto& 
 
 }  // namespace
 
-Graph::Graph(Context& its_context, Script script)
-    : context(&its_context),
-      script_(std::move(script)),
-      joined_(with_single_ends(join(script_.steps, context->device))) {}
+Graph::Graph(const Queue& recorder)
+    : context(recorder.context),
+      device(recorder.device),
+      script_(recorder.recording()->finish()),
+      joined_(with_single_ends(join(script_.steps, *context, device))) {}
 
 Graph::~Graph() {
   if (last_run_ && !script_.kept.empty()) last_run_->add_cleanup([kept = std::move(script_.kept)] {});
@@ -105,6 +107,7 @@ Graph::~Graph() {
 
 void Graph::run(Queue& queue, const Ref<Event>& command, const void* call_site) {
   require(queue.context == context, CL_INVALID_CONTEXT, "the graph is from another context");
+  require(&queue.device == &device, CL_INVALID_DEVICE, "the graph was recorded for another device");
   if (Recording* const outer = queue.recording()) {
     // The steps themselves are recorded, so that the outer graph's runs settle their params.
     outer->keep(std::make_shared<std::vector<std::shared_ptr<void>>>(script_.kept));
@@ -136,7 +139,7 @@ void Graph::run(Queue& queue, const Ref<Event>& command, const void* call_site) 
 void Graph::refresh_values() {
   schedule::Variables now;
   now.reserve(script_.params.size());
-  for (const Ref<Param>& param : script_.params) now.push_back(param->value(*context));
+  for (const Ref<Param>& param : script_.params) now.push_back(param->value(*context, device));
   if (!values_ || *values_ != now) values_ = std::make_shared<const schedule::Variables>(std::move(now));
 }
 

@@ -15,7 +15,8 @@ class Graph : public Counted, public Object<Graph, _cl_graph_clq, CL_INVALID_VAL
  public:
   static constexpr const char* noun = "a graph";
 
-  Graph(Context& its_context, Script script);
+  /// Ends the queue's recording.
+  explicit Graph(const Queue& recorder);
   ~Graph() override;
 
   /// Enqueues one run, of which `command` is the end. It has the edges of the wait list.
@@ -23,6 +24,7 @@ class Graph : public Counted, public Object<Graph, _cl_graph_clq, CL_INVALID_VAL
   std::string dot() const;
 
   const Ref<Context> context;
+  Device& device;
 
  private:
   void refresh_values();

@@ -13,35 +13,47 @@ class Kernel : public Counted, public Object<Kernel, _cl_kernel, CL_INVALID_KERN
  public:
   static constexpr const char* noun = "a kernel";
 
-  Kernel(Program& its_program, std::shared_ptr<const Executable> executable, const Executable::Entry& entry);
+  /// Throws unless each of the executables has a kernel of this name, with the same parameters.
+  Kernel(Program& its_program, Program::Executables executables, std::string_view name);
   Ref<Kernel> clone() const;
 
   const binary::Argument& argument(cl_uint index) const;
   void set_argument(cl_uint index, std::size_t size, const void* value);
+  void set_shared_argument(cl_uint index, const void* pointer);
+  /// The shared virtual memory that it reaches through stored pointers.
+  void set_indirect(std::span<const void* const> pointers);
 
-  const Ref<schedule::Code>& code() const { return entry_.code; }
-  std::size_t max_group_size() const;
-  std::size_t private_bytes() const { return entry_.code->function->private_bytes; }
+  /// Throws unless it is built for the device.
+  const Executable::Entry& on(const Device& device) const;
+  /// The device that a query is about, which need not be named if the program has only one.
+  Device& asked_device(cl_device_id handle) const;
   /// Its own __local variables, and the __local arguments that have been set.
-  std::uint64_t local_bytes() const;
+  std::uint64_t local_bytes(const Device& device) const;
 
   /// Fills in all of `launch` but its range, with a snapshot of the arguments.
-  void prepare(schedule::Launch& launch) const;
+  const Executable::Entry& prepare(schedule::Launch& launch, Device& device) const;
 
   const Retained<Program> program;
+  /// As it is for one of the devices.
   const binary::Kernel& info;
 
  private:
   struct Setting {
     bool set = false;
     Ref<Buffer> buffer;
+    const void* shared = nullptr;  // Memory is not kept for a kernel's sake, so it is looked up at each launch.
     std::size_t local_bytes = 0;
   };
 
-  const std::shared_ptr<const Executable> executable_;
-  const Executable::Entry& entry_;
-  std::vector<std::byte> block_;  // What follows the header. Offsets of __local arguments are left to `prepare`.
+  void check(cl_uint index, bool condition, cl_int code, const auto&... problem) const;
+  void set_object(cl_uint index, cl_mem handle);
+  void set_word(cl_uint index, std::uint64_t word);
+
+  const Program::Executables executables_;
+  std::vector<const Executable::Entry*> entries_;  // In the same order.
+  std::vector<std::byte> block_;  // What follows the header. Memory objects and __local offsets are left to `prepare`.
   std::vector<Setting> settings_;
+  std::vector<const void*> indirect_;
 };
 
 }  // namespace clq::runtime

@@ -36,6 +36,7 @@ struct _cl_device_id : clq::runtime::HandleHeader {};
 struct _cl_context : clq::runtime::HandleHeader {};
 struct _cl_command_queue : clq::runtime::HandleHeader {};
 struct _cl_mem : clq::runtime::HandleHeader {};
+struct _cl_sampler : clq::runtime::HandleHeader {};
 struct _cl_program : clq::runtime::HandleHeader {};
 struct _cl_kernel : clq::runtime::HandleHeader {};
 struct _cl_event : clq::runtime::HandleHeader {};

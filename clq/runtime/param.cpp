@@ -1,5 +1,6 @@
 #include "clq/runtime/param.hpp"
 
+#include <cstring>
 #include <mutex>
 
 #include "clq/runtime/buffer.hpp"
@@ -22,7 +23,7 @@ void Param::set(const cl_arg_clq& next) {
     require(next.size == size, CL_INVALID_ARG_SIZE, "the param has ", size, " bytes, not ", next.size);
     bytes = static_cast<const std::byte*>(next.value);
   } else if (next.value != nullptr) {
-    made->memory = &Buffer::from(static_cast<cl_mem>(const_cast<void*>(next.value))).storage();
+    made->memory = &Buffer::plain(static_cast<cl_mem>(const_cast<void*>(next.value))).storage();
     address = made->memory->address;
   }
   made->bytes.assign(bytes, bytes + size);
@@ -32,13 +33,17 @@ void Param::set(const cl_arg_clq& next) {
   value_.swap(other);
 }
 
-std::shared_ptr<const schedule::Variable> Param::value(const Context& context) const {
+std::shared_ptr<const schedule::Variable> Param::value(const Context& context, Device& device) const {
   std::unique_lock guard(lock_);
   std::shared_ptr<const schedule::Variable> now = value_;
   guard.unlock();
-  require(!now->memory || &static_cast<const Storage&>(*now->memory).context() == &context, CL_INVALID_MEM_OBJECT,
-          "a param holds a buffer of another context");
-  return now;
+  if (!now->memory) return now;
+  auto& storage = static_cast<Storage&>(*now->memory);
+  require(&storage.context() == &context, CL_INVALID_MEM_OBJECT, "a param holds a buffer of another context");
+  if (!storage.is_replicated()) return now;
+  auto here = std::make_shared<schedule::Variable>(schedule::Variable{now->bytes, storage.on(device)});
+  std::memcpy(here->bytes.data(), &here->memory->address, size);
+  return here;
 }
 
 }  // namespace clq::runtime

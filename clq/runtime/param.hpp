@@ -18,7 +18,7 @@ class Param : public Counted, public Object<Param, _cl_param_clq, CL_INVALID_VAL
 
   void set(const cl_arg_clq& next);
   /// Throws if it is a buffer of another context.
-  std::shared_ptr<const schedule::Variable> value(const Context& context) const;
+  std::shared_ptr<const schedule::Variable> value(const Context& context, Device& device) const;
 
   const cl_uint kind;
   const std::size_t size;

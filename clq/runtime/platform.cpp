@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <algorithm>
+
 #include "backend/host/device.hpp"
 #include "clq/base/log.hpp"
 
@@ -32,8 +34,12 @@ void Platform::find_devices() {
   const BackendChoice choice = settings().backend;
   std::vector<std::unique_ptr<backend::Device>> found;
   try {
-    if (choice != BackendChoice::host) found = find_gpus();
-    if (found.empty() && choice != BackendChoice::cuda) found.push_back(backend::host::make_device());
+    for (unsigned copy = 0; copy < settings().device_copies; ++copy) {
+      std::vector<std::unique_ptr<backend::Device>> more;
+      if (choice != BackendChoice::host) more = find_gpus();
+      if (more.empty() && choice != BackendChoice::cuda) more.push_back(backend::host::make_device());
+      std::ranges::move(more, std::back_inserter(found));
+    }
     if (found.empty()) trouble_ = "CLQ_BACKEND is cuda, and there is no GPU, driver or CUDA back end";
   } catch (const backend::Error& error) {
     // Running on the CPU instead would hide a broken driver behind a slow program.

@@ -5,18 +5,19 @@
 
 namespace clq::runtime {
 
-Queue::Queue(Context& its_context, cl_command_queue_properties chosen, std::vector<cl_queue_properties> given,
-             bool high_priority)
+Queue::Queue(Context& its_context, Device& its_device, cl_command_queue_properties chosen,
+             std::vector<cl_queue_properties> given, bool high_priority)
     : Sequence((chosen & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0),
       context(&its_context),
+      device(its_device),
       properties(chosen),
       property_list(std::move(given)),
-      scheduler_(its_context.device.scheduler()),
+      scheduler_(its_device.scheduler()),
       high_priority_(high_priority) {}
 
 Ref<Queue> Queue::recorder(const Queue& like) {
   const cl_command_queue_properties order = like.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-  Ref<Queue> queue = make_ref<Queue>(*like.context, order, std::vector<cl_queue_properties>{});
+  Ref<Queue> queue = make_ref<Queue>(*like.context, like.device, order, std::vector<cl_queue_properties>{});
   queue->recording_ = std::make_unique<Recording>(*queue);
   return queue;
 }
@@ -27,11 +28,21 @@ void Queue::enqueue(const Ref<Event>& command, schedule::Ordering ordering, cons
     command->times = std::make_unique<schedule::Times>(schedule::Times{.queued = Clock::now()});
   }
   command->priority = high_priority_;
+  if (context->has_several()) mark_remote_edges(*command);
   scheduler_.enqueue(*this, *command, ordering, call_site);
 }
 
+void Queue::mark_remote_edges(Event& command) const {
+  command.roams = true;
+  for (schedule::Edge& edge : command.edges) {
+    Device& home = static_cast<Event&>(*edge.from).device();
+    edge.remote = &home != &device;
+    if (edge.remote && !edge.from->ended() && !edge.from->awaited.exchange(true)) home.scheduler().inbox().rouse();
+  }
+}
+
 void Queue::record(Event& command, schedule::Ordering ordering, Unsettled unsettled, const void* call_site) {
-  if (inspect::Inspector* inspector = context->device.inspector()) inspector->recorded(command, call_site);
+  if (inspect::Inspector* inspector = context->inspector()) inspector->recorded(command, call_site);
   recording_->add(command, ordering, std::move(unsettled));
 }
 
@@ -96,12 +107,12 @@ void Queue::report(const schedule::Failure& failure) {
   if (context->notify) context->notify(failure.message);
 }
 
-Retained<Queue> private_queue(Context& context) {
-  return Retained<Queue>(*make_ref<Queue>(context, 0, std::vector<cl_queue_properties>{}));
+Retained<Queue> private_queue(Context& context, Device& device) {
+  return Retained<Queue>(*make_ref<Queue>(context, device, 0, std::vector<cl_queue_properties>{}));
 }
 
-void transfer_now(Context& context, schedule::Transfer transfer) {
-  const Retained<Queue> queue = private_queue(context);
+void transfer_now(Context& context, Device& device, schedule::Transfer transfer) {
+  const Retained<Queue> queue = private_queue(context, device);
   const Ref<Event> command = make_ref<Event>(context, CL_COMMAND_WRITE_BUFFER);
   command->operation = std::move(transfer);
   queue->enqueue(command);

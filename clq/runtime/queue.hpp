@@ -16,9 +16,9 @@ class Queue : public schedule::Sequence, public Object<Queue, _cl_command_queue,
   static constexpr cl_command_queue_properties supported =
       CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 
-  Queue(Context& its_context, cl_command_queue_properties chosen, std::vector<cl_queue_properties> given,
-        bool high_priority = false);
-  /// One that records, with the context and the ordering of `like`.
+  Queue(Context& its_context, Device& its_device, cl_command_queue_properties chosen,
+        std::vector<cl_queue_properties> given, bool high_priority = false);
+  /// One that records, with the device and the ordering of `like`.
   static Ref<Queue> recorder(const Queue& like);
 
   /// `command` has its operation and the edges of its wait list.
@@ -42,11 +42,13 @@ class Queue : public schedule::Sequence, public Object<Queue, _cl_command_queue,
   void closed();
 
   const Ref<Context> context;
+  Device& device;
   const cl_command_queue_properties properties;
   const std::vector<cl_queue_properties> property_list;  ///< As given, with the final zero; or empty.
 
  private:
   void report(const schedule::Failure& failure) override;
+  void mark_remote_edges(Event& command) const;
   void check_may_wait() const;
   void throw_unseen_failure();
 
@@ -58,9 +60,9 @@ class Queue : public schedule::Sequence, public Object<Queue, _cl_command_queue,
 };
 
 /// An in-order queue for the library's own commands.
-Retained<Queue> private_queue(Context& context);
+Retained<Queue> private_queue(Context& context, Device& device);
 
 /// Does one transfer outside any of the program's queues, and waits for it.
-void transfer_now(Context& context, schedule::Transfer transfer);
+void transfer_now(Context& context, Device& device, schedule::Transfer transfer);
 
 }  // namespace clq::runtime

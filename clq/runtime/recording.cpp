@@ -18,9 +18,10 @@ schedule::Operation Script::Step::settled(const std::shared_ptr<const schedule::
   return task->operation(std::move(own));
 }
 
-schedule::Operation settle(schedule::Operation operation, const Unsettled& unsettled, const Context& context) {
+schedule::Operation settle(schedule::Operation operation, const Unsettled& unsettled, const Context& context,
+                           Device& device) {
   schedule::Variables values;
-  for (const Ref<Param>& param : unsettled.params) values.push_back(param->value(context));
+  for (const Ref<Param>& param : unsettled.params) values.push_back(param->value(context, device));
   if (unsettled.task) return unsettled.task->operation(std::move(values));
   return schedule::bound(std::move(operation), unsettled.bindings, values);
 }

@@ -38,7 +38,8 @@ struct Script {
 };
 
 /// `operation`, with the values that its params have now.
-schedule::Operation settle(schedule::Operation operation, const Unsettled& unsettled, const Context& context);
+schedule::Operation settle(schedule::Operation operation, const Unsettled& unsettled, const Context& context,
+                           Device& device);
 
 /// What a recording queue has been given so far. Thread-safe.
 class Recording {

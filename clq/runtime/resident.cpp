@@ -33,7 +33,8 @@ std::uint64_t part_of(std::uint64_t groups, double share) {
 double Resident::free_share(const Device& device) {
   double share = 1;
   for (const Resident* other : census().residents) {
-    if (&other->context->device == &device && !device.info().is_host && !other->box_->stopped()) share -= other->share_;
+    if (&other->context->first() == &device && !device.info().is_host && !other->box_->stopped())
+      share -= other->share_;
   }
   return share;
 }
@@ -46,7 +47,7 @@ std::uint64_t Resident::limit(Device& device, const schedule::Launch& launch) {
 
 Resident::Resident(Context& its_context, schedule::Launch launch, std::size_t state_bytes, Duration idle_time)
     : context(&its_context) {
-  Device& device = context->device;
+  Device& device = context->first();
   const std::uint64_t groups = launch.range.groups();
   const std::uint64_t alone = device.backend().resident_groups(launch.work());
   const auto check = [&, name = launch.code->name, size = launch.range.items() / groups](std::uint64_t most) {

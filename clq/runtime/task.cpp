@@ -14,17 +14,17 @@ Task::~Task() {
     schedule::run_program_code([destroy = destroy_, data = data_, token = token_] { destroy(data); });
 }
 
-void Task::declare(const cl_task_clq& given, Context& context) {
+void Task::declare(const cl_task_clq& given, Context& context, Device& device) {
   require(run_ != nullptr, CL_INVALID_VALUE, "the task has no function to run");
   require(given.accesses != nullptr || given.access_count == 0, CL_INVALID_VALUE, "the task's accesses are null");
-  interop_ = on_stream_ ? &context.device.interop() : context.device.backend().interop();
+  interop_ = on_stream_ ? &device.interop() : device.backend().interop();
   auto declared = std::make_shared<schedule::Declaration>();
   if (given.name != nullptr) declared->name = given.name;
   for (const cl_access_clq& access : std::span(given.accesses, given.access_count)) {
     schedule::Address begin = backend::address_of(access.host);
     std::size_t size = access.size;
     if (access.buffer != nullptr) {
-      Storage& storage = Buffer::from(access.buffer).storage();
+      Storage& storage = Buffer::plain(access.buffer).storage();
       require(&storage.context() == &context, CL_INVALID_CONTEXT, "the task names a buffer of another context");
       declared->buffers.emplace_back(&storage);
       begin = storage.address;

@@ -17,7 +17,7 @@ class Task : public std::enable_shared_from_this<Task> {
   ~Task();
 
   /// Checks the rest of what the program gave.
-  void declare(const cl_task_clq& given, Context& context);
+  void declare(const cl_task_clq& given, Context& context, Device& device);
   /// Expires once the program's `destroy` has returned.
   std::weak_ptr<void> cleanup() const { return token_; }
   /// One run of it, with these values of its params.

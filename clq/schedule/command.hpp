@@ -31,6 +31,7 @@ enum class Status : std::int32_t { queued, submitted, running, complete, failed 
 struct Edge {
   Ref<Command> from;
   bool from_queue_order = false;  ///< Rather than from a wait list.
+  bool remote = false;            ///< It is another engine's.
 };
 
 struct Times {
@@ -98,7 +99,10 @@ class Command : public Counted {
   std::unique_ptr<Times> times;  ///< Only with profiling, or for an observer.
   Ref<Counted> memo;             ///< The observer's.
   bool priority = false;         ///< Its kernels go ahead of others.
-  bool covered = false;          ///< A later command of its sequence follows it. The sequence's lock guards this.
+  /// Its context has several devices, and its memory is still to be claimed. A gate that roams stands in for
+  /// another engine's command, and so opens without the program's help.
+  bool roams = false;
+  bool covered = false;  ///< A later command of its sequence follows it. The sequence's lock guards this.
 
   std::atomic<bool> observed = false;   ///< The program can tell when it ends.
   std::atomic<bool> awaited = false;    ///< Something on the host is waiting for it to end.

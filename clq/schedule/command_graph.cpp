@@ -22,7 +22,7 @@ bool predecessors_ended(const Command& command) { return command.unended == (com
 
 void CommandGraph::admit(Ref<Command> admitted) {
   Command& command = *admitted.detach();
-  for (const auto& [from, from_queue_order] : command.edges) {
+  for (const auto& [from, from_queue_order, remote] : command.edges) {
     if (from->stage == Stage::ended) {
       inherit(command, *from, from_queue_order);
       continue;
@@ -32,7 +32,7 @@ void CommandGraph::admit(Ref<Command> admitted) {
     if (from->stage != Stage::submitted) ++command.unsubmitted;
     if (command.after_ends) from->awaited.store(true, std::memory_order_relaxed);
     if (is_gate(*from)) {
-      ++command.open_gates;
+      if (!from->roams) ++command.open_gates;
       intrusive_ptr_add_ref(&command);  // If it fails it may end before the gate opens.
       if (gates_.insert(from.get()).second) intrusive_ptr_add_ref(from.get());
     }
@@ -120,7 +120,7 @@ void CommandGraph::tell_successors(Command& command) {
       inherit(*successor, command, from_queue_order);
       --successor->unended;
       if (!was_submitted) --successor->unsubmitted;
-      if (gate) --successor->open_gates;
+      if (gate && !command.roams) --successor->open_gates;
       if (!successor->finished) examine(*successor);
       if (successor->finished && !was_due && predecessors_ended(*successor)) ending_.push_back(successor);
     }

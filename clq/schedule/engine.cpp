@@ -7,6 +7,7 @@
 #include "clq/schedule/lineage.hpp"
 #include "clq/schedule/observer.hpp"
 #include "clq/schedule/piece.hpp"
+#include "clq/schedule/roaming.hpp"
 
 namespace clq::schedule {
 namespace {
@@ -121,6 +122,9 @@ void Engine::read(Message& message) {
     case Message::Kind::returned:
       loans_.returned(*static_cast<Command*>(subject));
       break;
+    case Message::Kind::fetched:
+      graph_.released().push_back(static_cast<Command*>(subject));
+      break;
     case Message::Kind::flush:
       recorder_.cut(*static_cast<Sequence*>(subject));
       break;
@@ -141,6 +145,7 @@ void Engine::read(Message& message) {
 }
 
 void Engine::admit(Ref<Command> command) {
+  if (command->roams) replace_remote_predecessors(*command, inbox_);
   if (fault_) {
     command->cause = fault_;
     command->inherited = true;
@@ -183,6 +188,7 @@ void Engine::route(Command& command) {
     command.inherited = true;
   }
   if (environment_.serial && !turns_.may_run(command)) return;
+  if (command.roams && !command.cause && !try_claim(command.operation, true)) return fetch_for(command);
   if (std::holds_alternative<HostTask>(command.operation)) return start_task(command);
   if (command.cause || (command.unended == 0 && std::holds_alternative<Marker>(command.operation))) {
     return graph_.finish(command);
@@ -204,6 +210,20 @@ void Engine::route(Command& command) {
   // The slots may all be behind a long kernel, and this transfer must not wait for that.
   command.route = Route::stager;
   graph_.hold_until_ends(command);
+}
+
+void Engine::fetch_for(Command& command) {
+  if (command.unended != 0) return graph_.hold_until_ends(command);  // Nothing else may fail it while a worker has it.
+  command.roams = false;
+  environment_.workers.post([this, needy = Ref<Command>(&command)] {
+    try {
+      claim(needy->operation);
+    } catch (...) {
+      needy->cause = Failure::current(needy->label());
+    }
+    inbox_.push({Message::Kind::fetched, needy});
+    inbox_.rouse();
+  });
 }
 
 // A task that has failed already goes to a worker too: its captures' destructors are program code, and run before it

@@ -43,6 +43,7 @@ class Engine {
   void route_released();
   void pass_turn();
   void route(Command& command);
+  void fetch_for(Command& command);
   void start_task(Command& command);
   void deliver(Command& command);
   bool poll();

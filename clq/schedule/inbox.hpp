@@ -17,6 +17,7 @@ struct Message {
     enqueue,    ///< A new Command.
     finish,     ///< A gate's or a host task's Command has done its part.
     returned,   ///< So has a stream task's.
+    fetched,    ///< A Command's memory has come from other devices.
     flush,      ///< The program flushed or finished this Sequence.
     wait,       ///< The program waits for this Command alone.
     cut_short,  ///< The program will do nothing more for the commands of a Lineage.

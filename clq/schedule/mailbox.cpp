@@ -138,7 +138,7 @@ void Mailbox::start(CommandGraph& graph) {
   try {
     constexpr std::byte zero{};
     if (fresh_ && options_.state_bytes != 0)
-      stream_->submit(backend::Fill{box + box_bytes_, options_.state_bytes, {&zero, 1}});
+      stream_->submit(backend::Fill{{box + box_bytes_}, {options_.state_bytes}, {&zero, 1}});
     fresh_ = false;
     stream_->submit(backend::Copy{{box}, {pinned_->address + image_offset}, {box_bytes_}});
     stream_->submit(launch_.work());

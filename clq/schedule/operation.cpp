@@ -40,7 +40,7 @@ backend::Work work_of(const Operation& operation) {
   if (const auto* launch = std::get_if<Launch>(&operation)) return launch->work();
   if (const auto* copy = std::get_if<Copy>(&operation)) return copy->box;
   if (const auto* fill = std::get_if<Fill>(&operation)) {
-    return backend::Fill{fill->to, fill->size, {fill->pattern.data(), fill->pattern_size}};
+    return backend::Fill{fill->to, fill->extent, {fill->pattern.data(), fill->pattern_size}};
   }
   return {};
 }
@@ -53,8 +53,9 @@ bool is_node(const Operation& operation, const backend::DeviceInfo& device) {
     }
     return !launch->code->print && !launch->open_ended;
   }
-  if (const auto* copy = std::get_if<Copy>(&operation)) return copy->box.extent.linear();
-  return std::holds_alternative<Fill>(operation) || std::holds_alternative<Marker>(operation);
+  if (const auto* copy = std::get_if<Copy>(&operation)) return copy->box.plain();
+  if (std::holds_alternative<Fill>(operation)) return std::get<backend::Fill>(work_of(operation)).plain();
+  return std::holds_alternative<Marker>(operation);
 }
 
 }  // namespace clq::schedule

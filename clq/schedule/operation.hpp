@@ -21,12 +21,25 @@ using backend::Address;
 using backend::Extent;
 using backend::Place;
 
+/// Bytes that a command needs up to date on its device.
+struct Claim {
+  Address begin = 0;
+  Address end = 0;
+  bool writes = false;
+  bool keeps = true;  ///< Otherwise it overwrites them all.
+};
+
 /// Device memory, which stays allocated while a command refers to it. Its last Ref may go on the engine.
 struct Memory : Counted {
   Address address = 0;
   std::size_t size = 0;
+  Address base = 0;      ///< With copies on several devices: where this one starts. Less that, addresses agree.
   bool is_flag = false;  ///< The host changes it while kernels run, to make them end.
   Ref<Counted> memo;     ///< The observer's.
+
+  /// For memory with copies on several devices: see roaming.hpp.
+  virtual bool try_claim(const Claim& /*wanted*/) { return true; }
+  virtual void claim(const Claim& /*wanted*/) {}
 };
 
 /// A loaded kernel. Its costs belong to the engine, and the rest is immutable.
@@ -59,6 +72,7 @@ struct Use {
 /// Does nothing: it ends when its predecessors have.
 struct Marker {
   std::vector<Ref<Memory>> buffers;  ///< Those of a map, an unmap or a migration that has nothing to copy.
+  bool fetches = false;              ///< It is a migration to its device.
 };
 
 /// Ends when the program says so: a user event.
@@ -90,8 +104,8 @@ struct Copy {
 };
 
 struct Fill {
-  Address to = 0;
-  std::size_t size = 0;
+  Place to;
+  Extent extent;
   Ref<Memory> target;
   std::size_t pattern_size = 0;
   std::array<std::byte, backend::max_pattern_size> pattern{};

@@ -34,7 +34,7 @@ Batch& start_batch(Sequence& sequence) {
 bool Recorder::can_replay(const Command& command, const Task& task) const {
   if (command.after_ends || (command.times && command.times->profiled)) return false;
   const auto* transfer = std::get_if<Transfer>(&command.operation);
-  if (transfer != nullptr ? !transfer->extent.linear() : !is_node(command.operation, device_)) return false;
+  if (transfer != nullptr ? !transfer->through({}).plain() : !is_node(command.operation, device_)) return false;
   return runs_kernels(task.kind) && task.cost.value_or(brief_time) <= brief_time;
 }
 

@@ -7,6 +7,7 @@
 #include "clq/base/log.hpp"
 #include "clq/schedule/host_copy.hpp"
 #include "clq/schedule/piece.hpp"
+#include "clq/schedule/roaming.hpp"
 
 namespace clq::schedule {
 namespace {
@@ -105,6 +106,7 @@ bool Router::equip(Command& command) {
 }
 
 bool Router::try_equip(Command& command) {
+  if (command.roams && !try_claim(command.operation, false)) return false;
   try {
     return equip(command);
   } catch (const backend::Error&) {
@@ -122,7 +124,7 @@ Task Router::task(const Command& command) const {
   } else if (const auto* copy = std::get_if<Copy>(&command.operation)) {
     task.cost = time_for(copy->box.extent.bytes(), is_host_ ? host_speed : device_speed);
   } else if (const auto* fill = std::get_if<Fill>(&command.operation)) {
-    task.cost = time_for(fill->size, is_host_ ? host_speed : device_speed);
+    task.cost = time_for(fill->extent.bytes(), is_host_ ? host_speed : device_speed);
   } else if (const auto* transfer = std::get_if<Transfer>(&command.operation)) {
     task.cost = time_for(transfer->extent.bytes(), is_host_ ? host_speed : link_speed);
     const LaneKind link = transfer->direction == Direction::upload ? LaneKind::upload : LaneKind::download;

@@ -54,7 +54,7 @@ backend::Work Shape::placeholder(std::size_t index) const {
   static constexpr std::array<std::byte, abi::max_block_size> zeros{};
   if (kinds_[index] == marker) return {};
   if (kinds_[index] == copy) return backend::Copy{};
-  if (kinds_[index] == fill) return backend::Fill{0, 0, std::span(zeros).first(1)};
+  if (kinds_[index] == fill) return backend::Fill{{}, {}, std::span(zeros).first(1)};
   const Code& code = *reinterpret_cast<const Code*>(kinds_[index]);
   const auto& [x, y, z] = code.valid_group;
   return backend::Launch{

@@ -26,16 +26,6 @@ std::size_t chunk_bytes(std::size_t bytes) {
   return bytes < 4 * engine_chunk_bytes ? engine_chunk_bytes / 2 : engine_chunk_bytes;
 }
 
-/// The largest box of at most `limit` bytes that starts `begun` bytes into `whole`.
-Extent next_box(const Extent& whole, std::size_t begun, std::size_t limit) {
-  const std::size_t column = begun % whole.width;
-  const std::size_t row = begun / whole.width % whole.rows;
-  const std::size_t slice_bytes = whole.width * whole.rows;
-  if (column != 0 || whole.width > limit) return {std::min(whole.width - column, limit)};
-  if (row != 0 || slice_bytes > limit) return {whole.width, std::min(whole.rows - row, limit / whole.width)};
-  return {whole.width, whole.rows, std::min(whole.slices - begun / slice_bytes, limit / slice_bytes)};
-}
-
 Place advance(const Place& place, const Extent& whole, std::size_t begun) {
   const std::size_t rows = begun / whole.width;
   return {place.at(rows % whole.rows, rows / whole.rows) + begun % whole.width, place.row_pitch, place.slice_pitch};
@@ -102,7 +92,7 @@ bool Stager::begin_chunk() {
   if (slot == 0) return job.command->cause != nullptr;
 
   const Transfer& whole = std::get<Transfer>(job.command->operation);
-  const Extent box = next_box(whole.extent, job.begun, chunk_bytes(job.bytes));
+  const Extent box = whole.extent.box_from(job.begun, chunk_bytes(job.bytes));
   const Place packed{slot, box.width, box.width * box.rows};
   const Place device = advance(whole.device, whole.extent, job.begun);
   const Place host = advance(whole.host, whole.extent, job.begun);

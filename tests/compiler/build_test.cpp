@@ -30,12 +30,13 @@ TEST(Build, NamesWhatCannotBeCompiled) {
       {"extern constant int absent; kernel void k(global int* p) { *p = absent; }", "'absent' is used but never"},
       {"int f(int n) { return n ? f(n - 1) * n : 1; } kernel void k(global int* p) { *p = f(*p); }",
        "'f' is recursive"},
-      {"kernel void k(image2d_t picture) {}", "no images"},
       {"typedef struct { char c[4000]; } Big; kernel void k(Big b) {}", "take 4000 bytes"},
       {"kernel void k(constant char* format) { printf(format, 1); }", "not a string constant"},
       {"kernel void k() { asm volatile(\"exit;\"); }", "inline PTX"},
   };
   for (const auto& [source, message] : cases) EXPECT_THAT(refusal({.source = source}), HasSubstr(message));
+  EXPECT_THAT(refusal({.options = "-cl-std=CL2.0", .source = "kernel void k(read_write image2d_t picture) {}"}),
+              HasSubstr("is read_write"));
   EXPECT_THAT(refusal({.target = "z80", .source = empty_kernel}), HasSubstr("unknown target 'z80'"));
 }
 
@@ -122,7 +123,7 @@ TEST(Options, BadOnesAreNamed) {
 
 TEST(Language, OnlyWhatTheDeviceReportsIsDefined) {
   const std::string source = R"(
-    #if defined __IMAGE_SUPPORT__ || defined __opencl_c_images || defined __CUDA_ARCH__ || defined __opencl_c_pipes || \
+    #if !defined __IMAGE_SUPPORT__ || defined __opencl_c_read_write_images || defined __CUDA_ARCH__ || defined __opencl_c_pipes || \
         defined cl_khr_subgroup_rotate || (__OPENCL_C_VERSION__ < 200 && defined __opencl_c_generic_address_space)
     #error too much
     #elif !defined cl_khr_fp64 || !defined cl_khr_int64_extended_atomics || GPU != defined cl_nv_pragma_unroll || \

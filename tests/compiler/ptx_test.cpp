@@ -203,6 +203,14 @@ TEST(Ptx, EveryFamilyOfBuiltInsAssembles) {
   EXPECT_THAT(ptx(source, "-cl-opt-disable"), Not(HasSubstr(".extern .func")));
 }
 
+TEST(Ptx, ImagesAreReadThroughTexturesAndWrittenThroughSurfaces) {
+  EXPECT_THAT(ptx(R"(
+    kernel void k(read_only image3d_t a, read_only image1d_array_t b, write_only image2d_t c, sampler_t s, float4 p) {
+      write_imagef(c, read_imagei(a, s, p).xy, read_imagef(b, s, p.xy));
+    })"),
+              AllOf(HasSubstr("tex.3d.v4.u32"), HasSubstr("tex.a2d.v4.f32"), HasSubstr("sust.b.2d.")));
+}
+
 TEST(Ptx, HalvesMoveInEveryAddressSpace) {
   EXPECT_THAT(ptx(R"(
     kernel void k(constant half* in, global half* out) {

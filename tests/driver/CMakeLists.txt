@@ -1,6 +1,6 @@
 # The CUDA back end on a mock driver, and faults on a real GPU.
 
-add_library(mock_driver OBJECT mock/driver.cpp)
+add_library(mock_driver OBJECT mock/arrays.cpp mock/driver.cpp)
 set_target_properties(mock_driver PROPERTIES CXX_VISIBILITY_PRESET default)
 target_include_directories(mock_driver SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 # LeakSanitizer now and then crashes on the dynamic thread-local storage of a library that was loaded late.

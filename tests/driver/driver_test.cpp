@@ -3,6 +3,8 @@
 #include <set>
 #include <sstream>
 
+#include <numeric>
+
 #include "process.hpp"
 #include "workload.hpp"
 
@@ -146,6 +148,35 @@ TEST(Drivers, EachGpuIsUsedInItsOwnContextAndTheCallersIsLeftAsFound) {
     reinterpret_cast<decltype(&cuCtxGetCurrent)>(dlsym(library, "cuCtxGetCurrent"))(&current);
     EXPECT_EQ(current, callers);
     expect_all_given_back(2);
+  });
+}
+
+TEST(Drivers, TwoGpusInOneContextHandOnBuffersAndImages) {
+  on_driver(mock_13_0, [] {
+    mock()->devices = 2;
+    {
+      Session s;
+      const std::vector<cl_device_id> both = devices(CL_DEVICE_TYPE_GPU);
+      s.context = s.make(clReleaseContext, clCreateContext, nullptr, 2, both.data(), nullptr, nullptr);
+      EXPECT_EQ(mock()->calls["cuCtxEnablePeerAccess"], 2);
+      cl_command_queue first = s.new_queue(0);
+      s.device = both[1];
+      s.ordered = s.new_queue(0);
+      cl_mem memory = s.buffer(1 << 20);
+      cl_event ones = s.fill(s.ordered, memory, 1, 0, 4);
+      EXPECT_EQ(s.read(memory, 0, 4, {s.fill(first, memory, 2, 1, 2, {ones})}), (Words{1, 2, 2, 1}));
+
+      const cl_image_format format{CL_RG, CL_SIGNED_INT16};
+      const cl_image_desc descriptor{CL_MEM_OBJECT_IMAGE3D, 5, 4, 3};
+      Words pixels(60);
+      std::iota(pixels.begin(), pixels.end(), 0U);
+      cl_mem volume = s.make(clReleaseMemObject, clCreateImage, s.context, CL_MEM_COPY_HOST_PTR, &format, &descriptor,
+                             pixels.data());
+      const std::size_t origin[] = {3, 1, 0}, region[] = {2, 2, 3};
+      cl_event copied = s.enqueue({}, clEnqueueCopyImageToBuffer, s.ordered, volume, memory, origin, region, 0);
+      EXPECT_EQ(s.read(memory, 0, 12, {copied}), (Words{8, 9, 13, 14, 28, 29, 33, 34, 48, 49, 53, 54}));
+    }
+    EXPECT_TRUE(eventually([] { return live("array") + live("texture") + live("surface") + live("pool block") == 0; }));
   });
 }
 

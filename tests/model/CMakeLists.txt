@@ -8,3 +8,6 @@ target_link_libraries(model PUBLIC clq_opencl_headers Boost::headers Threads::Th
 
 clq_test(model_test SOURCES model_test.cpp USES model clq::clq)
 clq_test(fault_test SOURCES fault_test.cpp faulty_device.cpp USES model clq_api clq_host)
+add_test(NAME model_test_on_three_devices COMMAND model_test)
+set_tests_properties(model_test_on_three_devices PROPERTIES TIMEOUT 300
+                     ENVIRONMENT "CLQ_DEVICE_COPIES=3;MODEL_COMMANDS=5000;CLQ_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")

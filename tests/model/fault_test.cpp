@@ -30,7 +30,7 @@ void on_device(Plan& plan, const auto& body) {
 }
 
 Program short_program(unsigned seed, std::size_t steps) {
-  return generate(seed, {.steps = steps, .cell_words = {32, 64, 128}, .failures = false});
+  return generate(seed, {.steps = steps, .cell_words = {32, 64, 128}, .failures = false, .images_and_svm = false});
 }
 
 TEST(GpuPaths, RandomProgramsMatchASequentialRunAndAreReplayed) {

@@ -241,6 +241,10 @@ class Generator {
 
 }  // namespace
 
-Program generate(unsigned seed, const Options& options) { return Generator(seed, options).run(); }
+Program generate(unsigned seed, const Options& options) {
+  Program program = Generator(seed, options).run();
+  program.uses_images_and_svm = options.images_and_svm && seed % 2 == 1;
+  return program;
+}
 
 }  // namespace model

@@ -83,6 +83,7 @@ struct Queue {
 struct Program {
   unsigned seed = 0;
   std::size_t threads = 1;
+  bool uses_images_and_svm = false;  ///< For some of its fills and transfers.
   std::vector<Queue> queues;
   std::vector<std::size_t> buffer_words;
   std::vector<Cell> cells;
@@ -96,6 +97,7 @@ struct Options {
   std::array<std::size_t, 3> cell_words{32, 1024, 40960};
   bool failures = true;
   bool hidden_accesses = true;  ///< Host tasks and maps, whose accesses clq cannot see.
+  bool images_and_svm = true;   ///< In every other program.
 };
 
 Program generate(unsigned seed, const Options& options = {});

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <span>
 #include <thread>
 
 #include "arithmetic.hpp"
@@ -40,7 +41,7 @@ cl_int status_of(cl_event event) {
 /// One run of a program. A step's state is its thread's until `issued`; `mutex_` guards the outcome.
 class Run {
  public:
-  Run(const Program& program, cl_context context, cl_device_id device, cl_program kernels)
+  Run(const Program& program, cl_context context, std::span<const cl_device_id> devices, cl_program kernels)
       : program_(program), order_(program), context_(context), states_(program.steps.size()) {
     outcome_.steps.resize(program.steps.size());
     for (const Queue& queue : program.queues) {
@@ -48,7 +49,8 @@ class Run {
                                                 (queue.in_order ? 0U : CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) |
                                                     (queue.profiling ? CL_QUEUE_PROFILING_ENABLE : 0U),
                                                 0};
-      queues_.emplace_back(create(clCreateCommandQueueWithProperties, context, device, properties));
+      queues_.emplace_back(
+          create(clCreateCommandQueueWithProperties, context, devices[queues_.size() % devices.size()], properties));
     }
     for (Index thread = 0; thread < program.threads; ++thread)
       kernels_.emplace_back(create(clCreateKernel, kernels, "mix_cells"));
@@ -111,13 +113,38 @@ class Run {
     constexpr std::array<cl_mem_flags, 3> flags{CL_MEM_COPY_HOST_PTR, CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR,
                                                 CL_MEM_USE_HOST_PTR};
     for (Words& words : backing_) {
+      if (program_.uses_images_and_svm && buffers_.empty()) {
+        buffers_.emplace_back(share(words));
+        continue;
+      }
       buffers_.emplace_back(create(clCreateBuffer, context_, flags[buffers_.size() % flags.size()],
                                    words.size() * sizeof(Word), words.data()));
     }
     cells_.resize(program_.cells.size());
+    images_.resize(program_.cells.size());
     host_.resize(program_.cells.size());
     for (Index index = 0; index < program_.cells.size(); ++index) make_cell(index);
   }
+
+  /// A buffer over shared virtual memory with these contents.
+  cl_mem share(const Words& words) {
+    const std::size_t size = words.size() * sizeof(Word);
+    shared_.reset(static_cast<Word*>(clSVMAlloc(context_, 0, size, 0)),
+                  [context = context_](Word* memory) { clSVMFree(context, memory); });
+    need(clEnqueueSVMMemcpy(queues_[0].get(), CL_TRUE, shared_.get(), words.data(), size, 0, nullptr, nullptr));
+    return create(clCreateBuffer, context_, CL_MEM_USE_HOST_PTR, size, shared_.get());
+  }
+
+  /// Where a step is to name a cell by its address; otherwise null.
+  Word* shared(const Step& step, Index index) const {
+    const Cell& cell = program_.cells[index];
+    if (host_[index] != nullptr) return host_[index];
+    return shared_ && cell.home == Home::buffer && cell.buffer == 0 && step.salt % 3 == 0 ? shared_.get() + cell.offset
+                                                                                          : nullptr;
+  }
+
+  /// Likewise as an image.
+  cl_mem image(const Step& step, Index index) const { return step.salt % 3 == 1 ? images_[index].get() : nullptr; }
 
   void make_cell(Index index) {
     const Cell& cell = program_.cells[index];
@@ -125,6 +152,11 @@ class Run {
     if (cell.home == Home::buffer) {
       cells_[index].reset(
           create(clCreateSubBuffer, buffers_[cell.buffer].get(), 0, CL_BUFFER_CREATE_TYPE_REGION, &region));
+      const cl_image_format format{CL_R, CL_UNSIGNED_INT32};
+      cl_image_desc row{CL_MEM_OBJECT_IMAGE1D_BUFFER, cell.words};
+      row.buffer = cells_[index].get();
+      if (program_.uses_images_and_svm)
+        images_[index].reset(create(clCreateImage, context_, 0, &format, &row, nullptr));
     } else if (cell.home == Home::host) {
       host_[index] = backing_.emplace_back(cell.words).data();
     } else if (cell.home == Home::pinned_host) {
@@ -228,7 +260,7 @@ class Run {
       case Kind::rectangle:
         return transfer(step, cell, with);
       case Kind::fill:
-        return with(clEnqueueFillBuffer, memory, &step.salt, sizeof(Word), 0, size);
+        return fill(step, cell, with);
       case Kind::map: {
         cl_int status = CL_SUCCESS;
         const auto map = [&](auto... arguments) { return clEnqueueMapBuffer(arguments..., &status); };
@@ -256,6 +288,31 @@ class Run {
     return std::ranges::count(buffers, nullptr) == 0;
   }
 
+  cl_int fill(const Step& step, Index cell, const auto& with) {
+    const std::size_t origin[] = {0, 0, 0};
+    const std::size_t row[] = {program_.cells[cell].words, 1, 1};
+    const cl_uint4 colour{{step.salt}};
+    if (cl_mem pixels = image(step, cell)) return with(clEnqueueFillImage, pixels, &colour, origin, row);
+    if (Word* const words = shared(step, cell))
+      return with(clEnqueueSVMMemFill, words, &step.salt, sizeof(Word), bytes(cell));
+    return with(clEnqueueFillBuffer, cells_[cell].get(), &step.salt, sizeof(Word), 0, bytes(cell));
+  }
+
+  /// Nothing, unless the transfer can be made as one of an image or of shared virtual memory.
+  std::optional<cl_int> other_transfer(const Step& step, Index source, Index target, const auto& with) {
+    const std::size_t origin[] = {0, 0, 0};
+    const std::size_t row[] = {program_.cells[target].words, 1, 1};
+    cl_mem from = image(step, source);
+    cl_mem to = image(step, target);
+    if (from != nullptr && to != nullptr) return with(clEnqueueCopyImage, from, to, origin, origin, row);
+    if (to != nullptr && host_[source] != nullptr)
+      return with(clEnqueueWriteImage, to, step.blocking, origin, row, 0, 0, host_[source]);
+    if (from != nullptr && host_[target] != nullptr)
+      return with(clEnqueueReadImage, from, step.blocking, origin, row, 0, 0, host_[target]);
+    if (shared(step, source) == nullptr || shared(step, target) == nullptr) return std::nullopt;
+    return with(clEnqueueSVMMemcpy, step.blocking, shared(step, target), shared(step, source), bytes(target));
+  }
+
   cl_int transfer(const Step& step, Index target, const auto& with) {
     const Index source = step.sources[0];
     const std::size_t size = bytes(target);
@@ -269,6 +326,7 @@ class Run {
     const auto [from, from_offset] = side(source);
     const auto [to, to_offset] = side(target);
     if (step.kind == Kind::transfer) {
+      if (const std::optional<cl_int> status = other_transfer(step, source, target, with)) return *status;
       if (host_[source] != nullptr)
         return with(clEnqueueWriteBuffer, to, step.blocking, to_offset, size, host_[source]);
       if (host_[target] != nullptr)
@@ -345,9 +403,11 @@ class Run {
   cl_context context_;
   std::vector<Words> backing_;
   std::vector<Owned<cl_command_queue, clReleaseCommandQueue>> queues_;
-  std::vector<Kernel> kernels_;  // One for each thread.
+  std::vector<Kernel> kernels_;   // One for each thread.
+  std::shared_ptr<Word> shared_;  // What the first buffer lies over, if anything.
   std::vector<Buffer> buffers_;
   std::vector<Buffer> cells_;
+  std::vector<Buffer> images_;
   std::vector<Word*> host_;  // Of each cell on the host.
   Event failed_gate_;
   std::vector<State> states_;
@@ -360,14 +420,21 @@ class Run {
 
 }  // namespace
 
-Runner::Runner(cl_device_id device) : device_(device) {
-  if (device_ == nullptr) need(clGetDeviceIDs(nullptr, CL_DEVICE_TYPE_ALL, 1, &device_, nullptr));
-  context_.reset(create(clCreateContext, nullptr, 1, &device_, nullptr, nullptr));
+Runner::Runner(cl_device_id device) : devices_{device} {
+  if (device == nullptr) {
+    cl_uint count = 0;
+    need(clGetDeviceIDs(nullptr, CL_DEVICE_TYPE_ALL, 0, nullptr, &count));
+    devices_.resize(count);
+    need(clGetDeviceIDs(nullptr, CL_DEVICE_TYPE_ALL, count, devices_.data(), nullptr));
+  }
+  context_.reset(create(clCreateContext, nullptr, devices_.size(), devices_.data(), nullptr, nullptr));
   const char* source = kernel_source;
   kernels_.reset(create(clCreateProgramWithSource, context_.get(), 1, &source, nullptr));
   need(clBuildProgram(kernels_.get(), 0, nullptr, "", nullptr, nullptr));
 }
 
-Outcome Runner::run(const Program& program) const { return Run(program, context_.get(), device_, kernels_.get()).go(); }
+Outcome Runner::run(const Program& program) const {
+  return Run(program, context_.get(), devices_, kernels_.get()).go();
+}
 
 }  // namespace model

@@ -38,13 +38,13 @@ struct Outcome {
 /// A context with the kernel, for one run after another.
 class Runner {
  public:
-  /// On the first device of the first platform, by default.
+  /// By default on all devices of the first platform, which take turns at having a queue.
   explicit Runner(cl_device_id device = nullptr);
 
   Outcome run(const Program& program) const;
 
  private:
-  cl_device_id device_;
+  std::vector<cl_device_id> devices_;
   Owned<cl_context, clReleaseContext> context_;
   Owned<cl_program, clReleaseProgram> kernels_;
 };

@@ -2,13 +2,17 @@
 add_library(opencl_suite OBJECT answer_sizes_test.cpp bad_arguments_test.cpp buffers_test.cpp builtins_test.cpp
                                 events_test.cpp fixture.cpp habits_test.cpp launching_test.cpp ordering_test.cpp
                                 programs_test.cpp queries_test.cpp replay_test.cpp sources_test.cpp waiting_test.cpp
-                                generic_test.cpp groups_test.cpp half_test.cpp non_uniform_test.cpp)
+                                devices_test.cpp generic_test.cpp groups_test.cpp half_test.cpp images_test.cpp
+                                non_uniform_test.cpp shared_memory_test.cpp)
 target_compile_definitions(opencl_suite PRIVATE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_1_APIS
                                                 CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 target_compile_options(opencl_suite PRIVATE -O0)
 target_link_libraries(opencl_suite PRIVATE clq_opencl_headers GTest::gtest)
 
 clq_test(opencl_test SOURCES $<TARGET_OBJECTS:opencl_suite> USES clq::clq)
+add_test(NAME several_devices_share_a_context COMMAND opencl_test --gtest_filter=SeveralDevices.*)
+set_tests_properties(several_devices_share_a_context PROPERTIES TIMEOUT 300 FAIL_REGULAR_EXPRESSION SKIPPED
+                     ENVIRONMENT "CLQ_DEVICE_COPIES=3;CLQ_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
 
 # The same tests in one process, through the ICD loader.
 find_library(CLQ_OPENCL_LOADER OpenCL DOC "The OpenCL ICD loader")

@@ -165,7 +165,7 @@ TEST_F(Kernels, DescribeTheirArgumentsOnlyIfAskedTo) {
             CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
 }
 
-TEST_F(Kernels, ThatTakeASamplerBuildButCannotBeGivenOne) {
+TEST_F(Kernels, ThatTakeASamplerRefuseAnythingElse) {
   cl_kernel function = kernel("typedef sampler_t Filter; kernel void k(Filter filter, int n) {}");
   cl_sampler sampler = nullptr;
   const cl_int number = 0;

@@ -108,28 +108,11 @@ TEST_F(Queries, EveryHandleBeginsWithAFullDispatchTable) {
 }
 
 TEST_F(AbsentFeatures, AreNotAdvertisedAndGiveTheSpecifiedCode) {
-  for (const cl_device_info key : {CL_DEVICE_IMAGE_SUPPORT, CL_DEVICE_PIPE_SUPPORT}) {
-    EXPECT_EQ(info<cl_uint>(clGetDeviceInfo, device, key), 0U);
-  }
-  for (const cl_device_info key : {CL_DEVICE_SVM_CAPABILITIES, CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES}) {
-    EXPECT_EQ(info<cl_bitfield>(clGetDeviceInfo, device, key), 0U);
-  }
+  EXPECT_EQ(info<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_PIPE_SUPPORT), 0U);
+  EXPECT_EQ(info<cl_bitfield>(clGetDeviceInfo, device, CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES), 0U);
   EXPECT_EQ(text(clGetDeviceInfo, device, CL_DEVICE_IL_VERSION), "");
 
-  const cl_image_format format{CL_RGBA, CL_UNORM_INT8};
-  const cl_image_desc image{CL_MEM_OBJECT_IMAGE2D, 4, 4};
-  EXPECT_EQ(refusal(clCreateImage, context, 0, &format, &image, nullptr), CL_INVALID_OPERATION);
-  EXPECT_EQ(refusal(clCreateImage2D, context, 0, &format, 4, 4, 0, nullptr), CL_INVALID_OPERATION);
-  EXPECT_EQ(refusal(clCreateSampler, context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST), CL_INVALID_OPERATION);
-  cl_uint formats = 1;
-  ok(clGetSupportedImageFormats(context, CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D, 0, nullptr, &formats));
-  EXPECT_EQ(formats, 0U);
-
   size_t word = 0;
-  cl_kernel function = kernel("kernel void k(global int* v) {}");
-  EXPECT_EQ(clSVMAlloc(context, CL_MEM_READ_WRITE, 64, 0), nullptr);
-  EXPECT_EQ(clSetKernelArgSVMPointer(function, 0, &word), CL_INVALID_OPERATION);
-  EXPECT_EQ(clEnqueueSVMUnmap(queue, &word, 0, nullptr, nullptr), CL_INVALID_OPERATION);
   EXPECT_EQ(refusal(clCreatePipe, context, 0, 4, 4, nullptr), CL_INVALID_OPERATION);
   EXPECT_EQ(refusal(clCreateProgramWithIL, context, &word, sizeof word), CL_INVALID_OPERATION);
   EXPECT_EQ(clSetDefaultDeviceCommandQueue(context, device, queue), CL_INVALID_OPERATION);

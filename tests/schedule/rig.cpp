@@ -98,7 +98,7 @@ Event* Rig::copy(Queue& on, const Ref<Memory>& memory, Address to, Address from,
 }
 
 Event* Rig::fill(Queue& on, const Ref<Memory>& memory, Address to, std::size_t bytes, Word value, const Events& after) {
-  Fill operation{to, bytes, memory, sizeof value};
+  Fill operation{{to}, {bytes}, memory, sizeof value};
   std::memcpy(operation.pattern.data(), &value, sizeof value);
   return enqueue(on, std::move(operation), after);
 }

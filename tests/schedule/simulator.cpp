@@ -333,8 +333,8 @@ void Simulator::write_results(const Step& step) {
                   access(copy->from.at(row % rows, row / rows), width), width);
     }
   } else if (const auto* fill = std::get_if<backend::Fill>(&work)) {
-    for (std::size_t at = 0; at < fill->size; at += pattern.size()) {
-      std::memcpy(access(fill->to + at, pattern.size()), pattern.data(), pattern.size());
+    for (std::size_t at = 0; at < fill->extent.width; at += pattern.size()) {
+      std::memcpy(access(fill->to.address + at, pattern.size()), pattern.data(), pattern.size());
     }
   }
 }

@@ -1,9 +1,8 @@
 // The entry points of a mock libcuda.so.1. cuda.h gives each the name of its current version, as it does for callers.
 
 #include <atomic>
-#include <string_view>
 
-#include "gpu.hpp"
+#include "serve.hpp"
 
 using namespace mock;
 
@@ -11,58 +10,6 @@ namespace {
 
 constexpr std::size_t code_bytes = std::size_t{4} << 20;
 constexpr std::size_t executable_bytes = std::size_t{128} << 10;
-constexpr std::size_t max_pitch = 0x7fffffff;
-
-Gpu& gpu = *new Gpu;  // NOLINT(bugprone-throwing-static-initialization): it must outlast the exit
-thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
-
-enum class Needs { nothing, start, context };
-
-/// What the call is to return instead of doing its job, if anything.
-CUresult enter(const char* call, Needs needs) {
-  current_call = call;
-  demand(needs == Needs::nothing || gpu.started, "cuInit has not succeeded");
-  demand(needs != Needs::context || current_context != nullptr, "no context is current");
-  const std::string name(std::string_view(call).substr(0, std::string_view(call).find('_')));
-  const Control::Failure& failure = control.failure;
-  if (++control.calls[name] != failure.nth || name != failure.call) {
-    return needs == Needs::context ? gpu.sticky : CUDA_SUCCESS;
-  }
-  control.failure_met = true;
-  if (failure.result == CUDA_ERROR_ILLEGAL_ADDRESS) gpu.sticky = failure.result;
-  return failure.result;
-}
-
-CUresult attempt(const std::function<void()>& job) {
-  try {
-    job();
-    return CUDA_SUCCESS;
-  } catch (const Refusal& refusal) {
-    return refusal.result;
-  }
-}
-
-CUresult serve(const char* call, Needs needs, const std::function<void()>& job) {
-  const std::lock_guard lock(control.mutex);
-  const CUresult result = enter(call, needs);
-  return result != CUDA_SUCCESS ? result : attempt(job);
-}
-
-CUresult serve(const char* call, const std::function<void()>& job) { return serve(call, Needs::context, job); }
-
-/// Does its job even when it returns an error, so that the counts show whether clq has given everything back.
-CUresult release(const char* call, Needs needs, const std::function<void()>& job) {
-  const std::lock_guard lock(control.mutex);
-  const CUresult result = enter(call, needs);
-  job();
-  return result;
-}
-
-void wait_for_device() {
-  attempt([] { gpu.advance(); });
-}
-
-void check_device(CUdevice device) { demand(device >= 0 && device < control.devices, "there is no such device"); }
 
 int attribute_of_device(CUdevice_attribute attribute) {
   const std::map<CUdevice_attribute, int> values{
@@ -70,6 +17,8 @@ int attribute_of_device(CUdevice_attribute attribute) {
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, control.capability % 10},
       {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, control.has_pools ? 1 : 0},
       {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 4},
+      {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_WIDTH, 32768},
+      {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH, 16384},
       {CU_DEVICE_ATTRIBUTE_WARP_SIZE, 32},
       {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, most_threads},
       {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, most_threads},
@@ -119,23 +68,6 @@ void check_overlap(const Call& call) {
          "a node on a programmatic edge is not a kernel that can wait");
 }
 
-void copy_box(const CUDA_MEMCPY3D& box) {
-  for (std::size_t slice = 0; slice < box.Depth; ++slice) {
-    for (std::size_t row = 0; row < box.Height; ++row) {
-      std::memcpy(gpu.memory.reach(box.dstDevice + (slice * box.dstHeight + row) * box.dstPitch, box.WidthInBytes),
-                  gpu.memory.reach(box.srcDevice + (slice * box.srcHeight + row) * box.srcPitch, box.WidthInBytes),
-                  box.WidthInBytes);
-    }
-  }
-}
-
-void enqueue(CUstream stream, std::function<void()> work) {
-  gpu.push(stream, [work = std::move(work)] {
-    work();
-    return true;
-  });
-}
-
 }  // namespace
 
 extern "C" {
@@ -179,6 +111,18 @@ CUresult cuDeviceGet(CUdevice* device, int ordinal) {
 
 CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
   return serve(__func__, Needs::start, [&] { std::snprintf(name, size, "Mock GPU %d", device); });
+}
+
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
+  return serve(__func__, Needs::start, [&] { *uuid = {{'m', static_cast<char>(device)}}; });
+}
+
+CUresult cuDeviceCanAccessPeer(int* possible, CUdevice device, CUdevice peer) {
+  return serve(__func__, Needs::start, [&] { *possible = device != peer ? 1 : 0; });
+}
+
+CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned /*flags*/) {
+  return serve(__func__, [&] { demand(peer != current_context, "a context is given as its own peer"); });
 }
 
 CUresult cuDeviceTotalMem(std::size_t* bytes, CUdevice /*device*/) {
@@ -348,6 +292,27 @@ CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute /*attribut
   return serve(__func__, [&] { gpu.pools[pool]; });
 }
 
+CUresult cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc* access, std::size_t /*count*/) {
+  return serve(__func__, [&] {
+    gpu.pools[pool];
+    check_device(access->location.id);
+  });
+}
+
+// The mock's device memory is the host's, so it says that it cannot map memory into reserved addresses.
+#define NOT_SUPPORTED(name, ...)                                                    \
+  CUresult name(__VA_ARGS__) {                                                      \
+    return serve(#name, [] { demand(false, "the device does not support this"); }); \
+  }
+NOT_SUPPORTED(cuMemAddressReserve, CUdeviceptr*, std::size_t, std::size_t, CUdeviceptr, unsigned long long)
+NOT_SUPPORTED(cuMemAddressFree, CUdeviceptr, std::size_t)
+NOT_SUPPORTED(cuMemCreate, CUmemGenericAllocationHandle*, std::size_t, const CUmemAllocationProp*, unsigned long long)
+NOT_SUPPORTED(cuMemRelease, CUmemGenericAllocationHandle)
+NOT_SUPPORTED(cuMemMap, CUdeviceptr, std::size_t, std::size_t, CUmemGenericAllocationHandle, unsigned long long)
+NOT_SUPPORTED(cuMemUnmap, CUdeviceptr, std::size_t)
+NOT_SUPPORTED(cuMemSetAccess, CUdeviceptr, std::size_t, const CUmemAccessDesc*, std::size_t)
+NOT_SUPPORTED(cuMemGetAllocationGranularity, std::size_t*, const CUmemAllocationProp*, CUmemAllocationGranularity_flags)
+
 CUresult cuMemPoolTrimTo(CUmemoryPool pool, std::size_t /*kept*/) {
   return serve(__func__, [&] {
     gpu.pools[pool];
@@ -392,20 +357,6 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* names, void
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
   return serve(__func__, [&] {
     enqueue(stream, [=] { std::memcpy(gpu.memory.reach(to, bytes), gpu.memory.reach(from, bytes), bytes); });
-  });
-}
-
-CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D* copy, CUstream stream) {
-  return serve(__func__, [&] {
-    const CUDA_MEMCPY3D box = *copy;
-    demand(box.srcMemoryType == CU_MEMORYTYPE_UNIFIED && box.dstMemoryType == CU_MEMORYTYPE_UNIFIED &&
-               (box.srcXInBytes | box.srcY | box.srcZ | box.dstXInBytes | box.dstY | box.dstZ) == 0,
-           "the mock takes boxes only by the unified address of their first byte");
-    demand((box.srcLOD | box.dstLOD) == 0, "a level of detail is not 0");
-    demand(std::min(box.srcPitch, box.dstPitch) >= box.WidthInBytes, "a pitch is less than the width");
-    demand(std::max(box.srcPitch, box.dstPitch) <= max_pitch, "a pitch is too large");
-    demand(std::min(box.srcHeight, box.dstHeight) >= box.Height, "a slice has fewer rows than the box");
-    enqueue(stream, [box] { copy_box(box); });
   });
 }
 
