@@ -15,9 +15,9 @@ inline constexpr const char* kernel_source = R"cl(@node_source@@kernels_source@)
 inline constexpr const char* compute_source = R"cl(@compute_source@)cl";
 ]])
 
-  add_executable(opencl_bench opencl/builds.cpp opencl/compute.cpp opencl/gemm.cpp opencl/graphs.cpp opencl/loops.cpp
-                              opencl/main.cpp opencl/rig.cpp opencl/round_trips.cpp opencl/transfers.cpp
-                              opencl/waiting.cpp)
+  add_executable(opencl_bench opencl/builds.cpp opencl/compute.cpp opencl/gemm.cpp opencl/graphs.cpp opencl/images.cpp
+                              opencl/loops.cpp opencl/main.cpp opencl/rig.cpp opencl/round_trips.cpp
+                              opencl/transfers.cpp opencl/waiting.cpp)
   target_include_directories(opencl_bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   target_compile_definitions(opencl_bench PRIVATE CL_TARGET_OPENCL_VERSION=120)
   target_link_libraries(opencl_bench PRIVATE bench_common clq_opencl_headers ${CLQ_OPENCL_LOADER} ${CMAKE_DL_LIBS})

@@ -58,6 +58,7 @@ int run(const Options& options) {
   add_round_trips(suite, rig);
   add_waiting(suite, rig);
   add_compute(suite, rig);
+  add_images(suite, rig);
   add_gemm(suite, rig);
   add_builds(suite, rig);
   // This process has built the same source, so the driver's kernel cache is warm.

@@ -48,6 +48,8 @@ class Rig {
   void describe() const;
   Queue queue(Order order) const;
   Buffer buffer(std::size_t bytes, cl_mem_flags flags = CL_MEM_READ_WRITE) const;
+  /// A square one, with a copy of `pixels` unless that is null.
+  Buffer image(const cl_image_format& format, std::size_t side, void* pixels) const;
   Event user_event() const;
   cl_uint compute_units() const;
   /// The benchmarks' kernels and some more. Any thread may call this.
@@ -112,6 +114,7 @@ void add_transfers(Suite& suite, Rig& rig);
 void add_round_trips(Suite& suite, Rig& rig);
 void add_waiting(Suite& suite, Rig& rig);
 void add_compute(Suite& suite, Rig& rig);
+void add_images(Suite& suite, Rig& rig);
 void add_gemm(Suite& suite, Rig& rig);
 void add_builds(Suite& suite, Rig& rig);
 
