@@ -46,7 +46,7 @@ TEST_F(SeveralDevices, HandABufferOnInTheOrderOfEventsAndNotOfEnqueues) {
 }
 
 TEST_F(SeveralDevices, WriteTheirOwnSubBuffersAtOnceAndShareWhatTheyRead) {
-  cl_mem whole = buffer(3 * 1024);
+  cl_mem whole = buffer(3072);
   Words table(256, 5);
   cl_mem shared = make(clCreateBuffer, context, CL_MEM_COPY_HOST_PTR, 1024, table.data());
   cl_kernel scale =
