@@ -19,7 +19,7 @@ enum class Geometry : std::uint32_t {
 
 inline bool has_slices(Geometry geometry) { return geometry == Geometry::layered || geometry == Geometry::volume; }
 
-enum class Number : std::uint32_t { unorm, snorm, unsigned_integer, signed_integer, floating };
+enum class Number : std::uint8_t { unorm, snorm, unsigned_integer, signed_integer, floating };
 
 struct Image {
   std::uint64_t data;  ///< Of the first pixel. A kernel uses it and the pitches only if there is no surface.
@@ -27,19 +27,21 @@ struct Image {
   std::uint64_t slice_pitch;
   std::uint64_t surface;
   /// On a GPU: nearest with the edge and with the border, linear with the edge and with the border, and then, in
-  /// normalised coordinates, linear repeated and mirrored.
-  std::uint64_t textures[6];
+  /// normalised coordinates, linear repeated.
+  std::uint64_t textures[5];
   std::uint32_t size[3];  ///< Width, height, and slices or layers.
   Geometry geometry;
   std::uint32_t order;  ///< The cl_channel_order.
   std::uint32_t type;   ///< The cl_channel_type.
-  std::uint32_t channels;
-  std::uint32_t channel_bytes;
+  // A kernel loads these four as one word.
+  std::uint8_t channels;
+  std::uint8_t channel_bytes;
   Number number;
+  bool is_bgra;
 
   std::uint32_t pixel_bytes() const { return channels * channel_bytes; }
 };
-static_assert(sizeof(Image) == 120);
+static_assert(sizeof(Image) == 104);
 
 inline constexpr std::uint64_t sampler_normalised = 1;
 /// Times the position of the addressing mode among none, edge, border, repeat and mirror.

@@ -235,10 +235,9 @@ std::unique_ptr<Resource> Images::bind(abi::Image& image) {
   if (image.geometry == Geometry::row) return nullptr;
   if (is_tiled(image.data)) image.surface = Array::find(image.data).array.surface;
   const bool is_integer = image.number == abi::Number::signed_integer || image.number == abi::Number::unsigned_integer;
-  constexpr CUaddress_mode modes[] = {CU_TR_ADDRESS_MODE_CLAMP,  CU_TR_ADDRESS_MODE_BORDER, CU_TR_ADDRESS_MODE_CLAMP,
-                                      CU_TR_ADDRESS_MODE_BORDER, CU_TR_ADDRESS_MODE_WRAP,   CU_TR_ADDRESS_MODE_MIRROR};
+  constexpr CUaddress_mode modes[] = {CU_TR_ADDRESS_MODE_CLAMP, CU_TR_ADDRESS_MODE_BORDER, CU_TR_ADDRESS_MODE_CLAMP,
+                                      CU_TR_ADDRESS_MODE_BORDER, CU_TR_ADDRESS_MODE_WRAP};
   constexpr std::size_t first_linear = 2;
-  constexpr std::size_t first_normalised = 4;
 
   const Device::Scope scope(device_);
   const CUDA_RESOURCE_DESC pixels = pixels_of(image);
@@ -252,7 +251,7 @@ std::unique_ptr<Resource> Images::bind(abi::Image& image) {
     std::ranges::fill(sampling.addressMode, modes[index]);
     sampling.filterMode = index >= first_linear ? CU_TR_FILTER_MODE_LINEAR : CU_TR_FILTER_MODE_POINT;
     if (is_integer) sampling.flags = CU_TRSF_READ_AS_INTEGER;
-    if (index >= first_normalised) sampling.flags = CU_TRSF_NORMALIZED_COORDINATES;
+    if (modes[index] == CU_TR_ADDRESS_MODE_WRAP) sampling.flags = CU_TRSF_NORMALIZED_COORDINATES;
     CUtexObject handle = 0;
     CLQ_CUDA_CALL(cuTexObjectCreate, &handle, &pixels, &sampling, nullptr);
     image.textures[index] = textures->handles.emplace_back(handle);

@@ -17,7 +17,7 @@ using abi::Number;
 struct ChannelType {
   cl_channel_type name;
   Number number;
-  std::uint32_t bytes;
+  std::uint8_t bytes;
 };
 
 constexpr ChannelType channel_types[] = {
@@ -35,7 +35,7 @@ constexpr ChannelType channel_types[] = {
     {CL_FLOAT, Number::floating, 4},
 };
 
-constexpr std::pair<cl_channel_order, std::uint32_t> channel_orders[] = {
+constexpr std::pair<cl_channel_order, std::uint8_t> channel_orders[] = {
     {CL_R, 1}, {CL_RG, 2}, {CL_RGBA, 4}, {CL_BGRA, 4}};
 
 /// Whether OpenCL knows both halves, and lets them go together.
@@ -87,12 +87,13 @@ void set_format(abi::Image& image, const cl_image_format& format) {
   image.channels = order->second;
   image.channel_bytes = type->bytes;
   image.number = type->number;
+  image.is_bgra = image.order == CL_BGRA;
 }
 
 std::array<std::byte, 16> pixel_for(const abi::Image& image, const void* colour) {
   std::array<std::uint32_t, 4> given{};
   std::memcpy(given.data(), colour, sizeof given);
-  if (image.order == CL_BGRA) std::swap(given[0], given[2]);
+  if (image.is_bgra) std::swap(given[0], given[2]);
   std::array<std::byte, 16> pixel{};
   for (std::size_t index = 0; index < image.channels; ++index) {
     const std::uint32_t channel = channel_for(image, given[index]);

@@ -35,9 +35,9 @@
     return sample_##suffix(IMAGE, geometry, dimensions, bits_of(sampler), place);                    \
   }
 
-#define WRITE(kind, n, geometry, T, suffix)                                                    \
-  BUILTIN void write_image##suffix(write_only image##kind##_t image, int##n at, T##4 colour) { \
-    store(IMAGE, geometry, WIDEN_##kind(int, at), channels_from_##suffix(IMAGE, colour));      \
+#define WRITE(kind, n, geometry, T, suffix)                                                        \
+  BUILTIN void write_image##suffix(write_only image##kind##_t image, int##n at, T##4 colour) {     \
+    store(IMAGE, IMAGE->surface, geometry, WIDEN_##kind(int, at), packed_##suffix(IMAGE, colour)); \
   }
 
 #define FOR_COLOURS(DEFINE, ...) \

@@ -4,9 +4,15 @@ typedef enum { flat, layered, volume, row } Geometry;
 typedef enum { unorm, snorm, unsigned_integer, signed_integer, floating } Number;
 
 typedef const global struct {
-  ulong data, row_pitch, slice_pitch, surface, textures[6];
-  uint size[3], geometry, order, type, channels, channel_bytes, number;
+  ulong data, row_pitch, slice_pitch, surface, textures[5];
+  uint size[3], geometry, order, type, format;
 }* Image;
+
+static uint channel_count(Image image) { return image->format & 0xff; }
+static uint channel_bytes(Image image) { return image->format >> 8 & 0xff; }
+static Number number(Image image) { return image->format >> 16 & 0xff; }
+static bool is_bgra(Image image) { return (image->format & 1 << 24) != 0; }
+static uint pixel_bytes(Image image) { return channel_count(image) * channel_bytes(image); }
 
 #define VECTOR_AS(T, x) __builtin_convertvector(x, T)
 
@@ -17,8 +23,8 @@ static bool is_within(Image image, int3 at) {
 }
 
 static global uchar* address_of(Image image, int3 at) {
-  const ulong pixel_bytes = image->channels * image->channel_bytes;
-  return (global uchar*)(image->data + at.z * image->slice_pitch + at.y * image->row_pitch + at.x * pixel_bytes);
+  const ulong in_row = (ulong)at.x * pixel_bytes(image);
+  return (global uchar*)(image->data + at.z * image->slice_pitch + at.y * image->row_pitch + in_row);
 }
 
 static uint load_channel(const global uchar* pixel, uint bytes, uint index) {
@@ -31,29 +37,29 @@ static uint4 load_within(Image image, int3 at) {
   uint4 channels = 0;
   if (!is_within(image, at)) return channels;
   const global uchar* const pixel = address_of(image, at);
-  const uint bytes = image->channel_bytes;
+  const uint bytes = channel_bytes(image);
   channels.x = load_channel(pixel, bytes, 0);
-  if (image->channels > 1) channels.y = load_channel(pixel, bytes, 1);
-  if (image->channels > 2) channels.zw = (uint2)(load_channel(pixel, bytes, 2), load_channel(pixel, bytes, 3));
+  if (channel_count(image) > 1) channels.y = load_channel(pixel, bytes, 1);
+  if (channel_count(image) > 2) channels.zw = (uint2)(load_channel(pixel, bytes, 2), load_channel(pixel, bytes, 3));
   return channels;
 }
 
 // From the order of the channels to that of a colour.
-#define ARRANGE(T)                                           \
-  static BUILTIN T##4 arranged(Image image, T##4 channels) { \
-    if (image->order == CLK_BGRA) channels = channels.zyxw;  \
-    if (image->channels < 2) channels.y = 0;                 \
-    if (image->channels < 4) channels.zw = (T##2)(0, 1);     \
-    return channels;                                         \
+#define ARRANGE(T)                                                   \
+  static BUILTIN T##4 arranged(Image image, T##4 channels) {         \
+    if (is_bgra(image)) channels = channels.zyxw;                    \
+    if ((channel_count(image) & 1) != 0) channels.y = 0;             \
+    if ((channel_count(image) & 4) == 0) channels.zw = (T##2)(0, 1); \
+    return channels;                                                 \
   }
 ARRANGE(float)
 ARRANGE(uint)
 
-static uint unsigned_limit(Image image) { return ~0u >> (32 - 8 * image->channel_bytes); }
-static int signed_limit(Image image) { return unsigned_limit(image) >> 1; }
+static uint unsigned_limit(uint bytes) { return ~0u >> (32 - 8 * bytes); }
+static int signed_limit(uint bytes) { return unsigned_limit(bytes) >> 1; }
 
 static int4 with_sign(Image image, uint4 channels) {
-  const int unused = 32 - 8 * image->channel_bytes;
+  const int unused = 32 - 8 * channel_bytes(image);
   return as_int4(channels << unused) >> unused;
 }
 
@@ -64,11 +70,11 @@ static int4 i_from(Image image, uint4 channels) {
 
 static float4 f_from(Image image, uint4 channels) {
   float4 colour = as_float4(channels);
-  if (image->number == unorm) {
-    colour = VECTOR_AS(float4, channels) / unsigned_limit(image);
-  } else if (image->number == snorm) {
-    colour = fmax(VECTOR_AS(float4, with_sign(image, channels)) / signed_limit(image), -1.0f);
-  } else if (image->channel_bytes == 2) {
+  if (number(image) == unorm) {
+    colour = VECTOR_AS(float4, channels) / unsigned_limit(channel_bytes(image));
+  } else if (number(image) == snorm) {
+    colour = fmax(VECTOR_AS(float4, with_sign(image, channels)) / signed_limit(channel_bytes(image)), -1.0f);
+  } else if (channel_bytes(image) == 2) {
     colour = VECTOR_AS(float4, as_half4(VECTOR_AS(ushort4, channels)));
   }
   return arranged(image, colour);
@@ -76,66 +82,77 @@ static float4 f_from(Image image, uint4 channels) {
 
 static half4 h_from(Image image, uint4 channels) { return VECTOR_AS(half4, f_from(image, channels)); }
 
-static uint4 channels_from_ui(Image image, uint4 colour) { return min(colour, unsigned_limit(image)); }
+static uint4 channels_from_ui(Number kind, uint bytes, uint4 colour) { return min(colour, unsigned_limit(bytes)); }
 
-static uint4 channels_from_i(Image image, int4 colour) {
-  return as_uint4(clamp(colour, -signed_limit(image) - 1, signed_limit(image)));
+static uint4 channels_from_i(Number kind, uint bytes, int4 colour) {
+  return as_uint4(clamp(colour, -signed_limit(bytes) - 1, signed_limit(bytes)));
 }
 
 // Only the bits that fit in a channel count.
-static uint4 channels_from_f(Image image, float4 colour) {
+static uint4 channels_from_f(Number kind, uint bytes, float4 colour) {
+#pragma OPENCL FP_CONTRACT ON
+  if (bytes == 4) return as_uint4(colour);
   // Adding this rounds a small number to a whole one, and leaves that in the low bits. A GPU's conversions are slower.
   const float shift = 0x1.8p23f;
-  if (image->number == unorm) return as_uint4(fmin(fmax(colour, 0.0f), 1.0f) * (float)unsigned_limit(image) + shift);
-  if (image->number == floating) {
-    return image->channel_bytes == 4 ? as_uint4(colour) : VECTOR_AS(uint4, as_ushort4(VECTOR_AS(half4, colour)));
-  }
-  const float most = signed_limit(image);
+  if (kind == unorm) return as_uint4(fmin(fmax(colour, 0.0f), 1.0f) * (float)unsigned_limit(bytes) + shift);
+  if (bytes == 2 && kind == floating) return VECTOR_AS(uint4, as_ushort4(VECTOR_AS(half4, colour)));
+  const float most = signed_limit(bytes);
   return as_uint4(fmin(fmax(colour == colour ? colour * most : 0, -most - 1), most) + shift);
 }
 
-static uint4 channels_from_h(Image image, half4 colour) { return channels_from_f(image, VECTOR_AS(float4, colour)); }
-
-// The pixel's bytes, from the first.
-static uint4 packed(Image image, uint4 channels) {
-  if (image->order == CLK_BGRA) channels = channels.zyxw;
-  if (image->channel_bytes == 1) return (uint4)(as_uint(VECTOR_AS(uchar4, channels)), 0, 0, 0);
-  return image->channel_bytes == 2 ? (uint4)(as_uint2(VECTOR_AS(ushort4, channels)), 0, 0) : channels;
+static uint4 channels_from_h(Number kind, uint bytes, half4 colour) {
+  return channels_from_f(kind, bytes, VECTOR_AS(float4, colour));
 }
+
+// The pixel's bytes, from the first. Each size of channel has a branch of its own, in which the limits are constants.
+#define PACKED(T, suffix)                                                                                 \
+  static uint4 packed_##suffix(Image image, T##4 colour) {                                                \
+    if ((channel_bytes(image) & 1) != 0) {                                                                \
+      uint4 words = channels_from_##suffix(number(image), 1, colour);                                     \
+      words.x = as_uint(VECTOR_AS(uchar4, words));                                                        \
+      if (is_bgra(image)) words.x = as_uint(as_uchar4(words.x).zyxw);                                     \
+      return words;                                                                                       \
+    }                                                                                                     \
+    if ((channel_bytes(image) & 4) != 0) return channels_from_##suffix(number(image), 4, colour);         \
+    return (uint4)(as_uint2(VECTOR_AS(ushort4, channels_from_##suffix(number(image), 2, colour))), 0, 0); \
+  }
+PACKED(float, f)
+PACKED(half, h)
+PACKED(int, i)
+PACKED(uint, ui)
 
 #ifdef GPU
 // The operands from 1 on are x in bytes, y, z, the first two bytes and the four words.
-#define SURFACE_STORE(geometry, place, type, value)                                                           \
-  __asm__ volatile("sust.b." geometry "." type ".zero [%0, {" place "}], {" value "};" ::"l"(image->surface), \
-                   "r"(at.x * bytes), "r"(at.y), "r"(at.z), "h"((ushort)words.x), "r"(words.x), "r"(words.y), \
-                   "r"(words.z), "r"(words.w)                                                                 \
+#define SURFACE_STORE(geometry, place, size, type, value)                                                    \
+  __asm__ volatile("sust.b." geometry "." type ".zero [%0, {" place "}], {" value "};" ::"l"(surface),       \
+                   "r"(at.x * size), "r"(at.y), "r"(at.z), "h"((ushort)words.x), "r"(words.x), "r"(words.y), \
+                   "r"(words.z), "r"(words.w)                                                                \
                    : "memory")
 // A test of bits makes no jump table.
-#define SURFACE_STORES(...)                                 \
-  if ((bytes & 4) != 0) {                                   \
-    SURFACE_STORE(__VA_ARGS__, "b32", "%5");                \
-  } else if ((bytes & 16) != 0) {                           \
-    SURFACE_STORE(__VA_ARGS__, "v4.b32", "%5, %6, %7, %8"); \
-  } else if ((bytes & 8) != 0) {                            \
-    SURFACE_STORE(__VA_ARGS__, "v2.b32", "%5, %6");         \
-  } else if ((bytes & 2) != 0) {                            \
-    SURFACE_STORE(__VA_ARGS__, "b16", "%4");                \
-  } else {                                                  \
-    SURFACE_STORE(__VA_ARGS__, "b8", "%4");                 \
-  }                                                         \
+#define SURFACE_STORES(...)                                     \
+  if ((bytes & 4) != 0) {                                       \
+    SURFACE_STORE(__VA_ARGS__, 4, "b32", "%5");                 \
+  } else if ((bytes & 16) != 0) {                               \
+    SURFACE_STORE(__VA_ARGS__, 16, "v4.b32", "%5, %6, %7, %8"); \
+  } else if ((bytes & 8) != 0) {                                \
+    SURFACE_STORE(__VA_ARGS__, 8, "v2.b32", "%5, %6");          \
+  } else if ((bytes & 2) != 0) {                                \
+    SURFACE_STORE(__VA_ARGS__, 2, "b16", "%4");                 \
+  } else {                                                      \
+    SURFACE_STORE(__VA_ARGS__, 1, "b8", "%4");                  \
+  }                                                             \
   return
 #endif
 
-// A write outside the image does nothing.
-static void store(Image image, Geometry geometry, int3 at, uint4 channels) {
-  const uint4 words = packed(image, channels);
-  const uint bytes = image->channels * image->channel_bytes;
+// A write outside the image does nothing. The caller loads the surface before it packs, so one wait serves both loads.
+static void store(Image image, ulong surface, Geometry geometry, int3 at, uint4 words) {
+  const uint bytes = pixel_bytes(image);
 #ifdef GPU
   if (geometry == layered) {
     SURFACE_STORES("a2d", "%3, %1, %2, %2");
   } else if (geometry == volume) {
     SURFACE_STORES("3d", "%1, %2, %3, %3");
-  } else if (geometry == flat && image->surface != 0) {
+  } else if (geometry == flat && surface != 0) {
     SURFACE_STORES("2d", "%1, %2");
   }
 #endif

@@ -66,10 +66,11 @@ static int4 i_at(Image image, Geometry geometry, float3 pixel, bool border) {
   return as_int4(ui_at(image, geometry, pixel, border));
 }
 
+// The place is mirrored here: in three dimensions, a texture that mirrors is off by more than the CTS allows.
 static float4 filtered(Image image, Geometry geometry, uint dimensions, uint sampler, float3 place) {
-  const uint mode = addressing(sampler);
-  const uint texture = wraps(sampler) ? 4 + (mode == CLK_ADDRESS_MIRRORED_REPEAT) : 2 + (mode == CLK_ADDRESS_CLAMP);
-  float3 at = wraps(sampler) ? place : unnormalised(image, dimensions, sampler, place);
+  const bool repeats = addressing(sampler) == CLK_ADDRESS_REPEAT;
+  const uint texture = repeats ? 4 : 2 + (addressing(sampler) == CLK_ADDRESS_CLAMP);
+  float3 at = repeats ? place : unnormalised(image, dimensions, sampler, place);
   if (dimensions == 1) at.y = 0.5f;
   return arranged(image, fetch_float(image->textures[texture], geometry, at, place.z));
 }
