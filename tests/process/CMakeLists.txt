@@ -9,7 +9,7 @@ clq_test(process_test SOURCES builds_test.cpp host_test.cpp stored_test.cpp USES
 add_dependencies(process_test clq-cc)
 target_link_options(process_test PRIVATE LINKER:--wrap=pwrite)
 set_source_files_properties(stored_test.cpp PROPERTIES
-                            COMPILE_DEFINITIONS FORMAT_1_FOLDER="${PROJECT_SOURCE_DIR}/tests/binary/format1")
+                            COMPILE_DEFINITIONS STORED_FOLDER="${PROJECT_SOURCE_DIR}/tests/binary")
 
 if(CLQ_OPENCL_LOADER)
   add_library(libraries_suite OBJECT libraries_test.cpp)

@@ -1,4 +1,5 @@
 // The image functions. They are a library of their own, compiled once for GPUs and once for the host device.
+// They use nothing of libclc, so that the stored binaries among the tests hold only clq's code.
 
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 // A constant sampler, and the type of the image, decide most branches.

@@ -82,10 +82,13 @@ static float4 f_from(Image image, uint4 channels) {
 
 static half4 h_from(Image image, uint4 channels) { return VECTOR_AS(half4, f_from(image, channels)); }
 
-static uint4 channels_from_ui(Number kind, uint bytes, uint4 colour) { return min(colour, unsigned_limit(bytes)); }
+static uint4 channels_from_ui(Number kind, uint bytes, uint4 colour) {
+  return __builtin_elementwise_min(colour, (uint4)unsigned_limit(bytes));
+}
 
 static uint4 channels_from_i(Number kind, uint bytes, int4 colour) {
-  return as_uint4(clamp(colour, -signed_limit(bytes) - 1, signed_limit(bytes)));
+  const int4 most = signed_limit(bytes);
+  return as_uint4(__builtin_elementwise_min(__builtin_elementwise_max(colour, -most - 1), most));
 }
 
 // Only the bits that fit in a channel count.

@@ -2,13 +2,16 @@
 //
 // A pixel is named by three whole floats. Only the first `dimensions` of a place are scaled, wrapped and filtered.
 
+#define FLOOR __builtin_elementwise_floor
+#define RINT __builtin_elementwise_rint
+
 static uint bits_of(sampler_t sampler) { return __builtin_astype(sampler, ulong); }
 static uint addressing(uint sampler) { return sampler & 0xe; }
 static bool wraps(uint sampler) { return addressing(sampler) >= CLK_ADDRESS_REPEAT; }
 static float3 as_coordinates(int3 at) { return VECTOR_AS(float3, at); }
 
 static float3 in_a_layer(Image image, Geometry geometry, float3 place) {
-  if (geometry == layered) place.z = fmin(fmax(rint(place.z), 0.0f), (float)(image->size[2] - 1));
+  if (geometry == layered) place.z = fmin(fmax(RINT(place.z), 0.0f), (float)(image->size[2] - 1));
   return place;
 }
 
@@ -18,8 +21,9 @@ static int3 sampled_axes(uint dimensions) { return (int3)(0, 1, 2) < (int)dimens
 static float3 unnormalised(Image image, uint dimensions, uint sampler, float3 place) {
   if (!wraps(sampler) && (sampler & CLK_NORMALIZED_COORDS_TRUE) == 0) return place;
   float3 share = place;
-  if (addressing(sampler) == CLK_ADDRESS_REPEAT) share = place - floor(place);
-  if (addressing(sampler) == CLK_ADDRESS_MIRRORED_REPEAT) share = fabs(place - 2 * rint(0.5f * place));
+  if (addressing(sampler) == CLK_ADDRESS_REPEAT) share = place - FLOOR(place);
+  if (addressing(sampler) == CLK_ADDRESS_MIRRORED_REPEAT)
+    share = __builtin_elementwise_abs(place - 2 * RINT(0.5f * place));
   return sampled_axes(dimensions) ? share * as_coordinates(size_of(image)) : place;
 }
 
@@ -93,7 +97,7 @@ PIXEL_AT(uint, ui)
 static float4 filtered(Image image, Geometry geometry, uint dimensions, uint sampler, float3 place) {
   const float3 centred =
       unnormalised(image, dimensions, sampler, place) - (sampled_axes(dimensions) ? (float3)0.5f : 0);
-  const float3 first = floor(centred);
+  const float3 first = FLOOR(centred);
   const float3 far = centred - first;
   float4 sum = 0;
   for (int corner = 0; corner < 1 << dimensions; ++corner) {
@@ -113,7 +117,7 @@ static half4 h_at(Image image, Geometry geometry, float3 pixel, bool border) {
 
 #define NEAREST(name, T, suffix)                                                                          \
   static T##4 name(Image image, Geometry geometry, uint dimensions, uint sampler, float3 place) {         \
-    const float3 pixel = wrapped(image, sampler, floor(unnormalised(image, dimensions, sampler, place))); \
+    const float3 pixel = wrapped(image, sampler, FLOOR(unnormalised(image, dimensions, sampler, place))); \
     return suffix##_at(image, geometry, pixel, addressing(sampler) == CLK_ADDRESS_CLAMP);                 \
   }
 NEAREST(nearest, float, f)
