@@ -56,8 +56,8 @@ std::vector<std::string> clang_arguments(const Options& options, const Target& t
   }
 
   if (options.warnings_are_errors) {
-    add({"-Werror"});
-  } else {  // Older compilers only warn of these.
+    add({"-Werror", "-Wno-error=ignored-pragmas"});  // Clang knows no pragma for some of the extensions.
+  } else {                                           // Older compilers only warn of these.
     add({"-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int"});
   }
   arguments.insert(arguments.end(), options.clang_arguments.begin(), options.clang_arguments.end());

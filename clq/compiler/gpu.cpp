@@ -107,9 +107,9 @@ std::string make_ptx(llvm::Module& module, std::vector<Entry>& entries, const Ta
     lower_gpu_position(entry);
     replace_calls(*entry.function, dynamic_local_placeholder,
                   [&](IRBuilderBase&, llvm::CallInst&) { return dynamic_local; });
-    lower_local_null(*entry.function);
     make_kernel(entry, options);
   }
+  lower_local_null(module);
 
   tune_llvm();
   run_passes(module, machine, options.unoptimised ? "function(instsimplify,dce),globaldce" : "default<O3>");

@@ -14,6 +14,25 @@ namespace {
 
 using llvm::BasicBlock;
 
+/// Gives back its operand, which is the same in all lanes of a warp.
+constexpr const char* same_in_warp = "__clq_same_in_warp";
+
+bool is_lane_mask(const llvm::Use& use) {
+  const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(use.getUser());
+  if (call == nullptr || use.getOperandNo() != 0) return false;
+  const llvm::StringRef name = call->getCalledFunction()->getName();
+  return name.starts_with("llvm.nvvm.shfl.sync.idx.") || name == "llvm.nvvm.vote.ballot.sync";
+}
+
+/// Whether it gives all lanes one result whatever their values are, unless they ask a shuffle for different lanes.
+bool unites(const llvm::User& user) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&user);
+  if (call == nullptr || call->arg_empty()) return false;
+  const auto* mask = llvm::dyn_cast<llvm::ConstantInt>(call->getArgOperand(0));
+  return call->getCalledOperand()->getName() == same_in_warp ||
+         (mask != nullptr && mask->isMinusOne() && is_lane_mask(call->getArgOperandUse(0)));
+}
+
 /// Whether an instruction can give the lanes of a warp different results from the same operands.
 bool differs_by_itself(const llvm::Instruction& instruction) {
   if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
@@ -21,6 +40,7 @@ bool differs_by_itself(const llvm::Instruction& instruction) {
   }
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
   if (call == nullptr) return instruction.isAtomic();
+  if (unites(*call)) return false;
   const llvm::StringRef name = call->getCalledOperand()->getName();
   if (name.starts_with("llvm.nvvm.read.ptx.sreg.")) return !name.contains(".ntid.") && !name.contains(".ctaid.");
   return !llvm::isa<llvm::IntrinsicInst>(call) || !call->doesNotAccessMemory();
@@ -39,7 +59,11 @@ class Divergence {
     for (std::size_t next = 0; next < values_.size(); ++next) {
       const llvm::Instruction* value = values_[next];
       if (value->isTerminator()) add_branch(*value->getParent());
-      for (const llvm::User* user : value->users()) values_.insert(llvm::cast<llvm::Instruction>(user));
+      for (const llvm::Use& use : value->uses()) {
+        constexpr unsigned source_lane = 2;
+        if (!unites(*use.getUser()) || use.getOperandNo() == source_lane)
+          values_.insert(llvm::cast<llvm::Instruction>(use.getUser()));
+      }
     }
   }
 
@@ -69,16 +93,7 @@ class Divergence {
   llvm::SmallPtrSet<const BasicBlock*, 32> blocks_;
 };
 
-bool is_lane_mask(const llvm::Use& use) {
-  const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(use.getUser());
-  if (call == nullptr || use.getOperandNo() != 0) return false;
-  const llvm::StringRef name = call->getCalledFunction()->getName();
-  return name.starts_with("llvm.nvvm.shfl.sync.") || name == "llvm.nvvm.vote.ballot.sync";
-}
-
-}  // namespace
-
-void gather_warps(llvm::Function& kernel) {
+void widen_masks(llvm::Function& kernel) {
   const std::vector<llvm::CallInst*> masks = calls_to(kernel, "llvm.nvvm.activemask");
   if (masks.empty()) return;
   const Divergence divergence(kernel);
@@ -87,6 +102,13 @@ void gather_warps(llvm::Function& kernel) {
     mask->replaceAllUsesWith(llvm::Constant::getAllOnesValue(mask->getType()));
     mask->eraseFromParent();
   }
+}
+
+}  // namespace
+
+void gather_warps(llvm::Function& kernel) {
+  widen_masks(kernel);
+  replace_calls(kernel, same_in_warp, [](llvm::IRBuilderBase&, llvm::CallInst& call) { return call.getArgOperand(0); });
 }
 
 }  // namespace clq::compiler

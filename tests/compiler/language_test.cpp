@@ -58,11 +58,13 @@ TEST(Warps, AShuffleWaitsForAllLanesOnlyWhereAllMustCome) {
     return assembled("kernel void k(global int* v, int n) { int x = v[get_global_id(0)];" + control +
                      " x += sub_group_shuffle_xor(x, 1); v[get_global_id(0)] = x; }");
   };
-  for (const char* together : {"while (x % 2 != 0) x /= 3;", "for (int i = get_group_id(0); i < n; ++i)"}) {
+  for (const char* together : {"while (x % 2 != 0) x /= 3;", "for (int i = get_group_id(0); i < n; ++i)",
+                               "for (int i = get_sub_group_id(); i < n; ++i)", "if (sub_group_any(x))",
+                               "while (sub_group_reduce_add(x) < n)", "if (sub_group_broadcast(x, n))"}) {
     EXPECT_THAT(shuffling(together), testing::AllOf(HasSubstr("shfl.sync"), Not(HasSubstr("activemask")))) << together;
   }
   for (const char* apart : {"if (get_sub_group_local_id() < 4)", "for (int i = 0; i < x; ++i)",
-                            "int i = 0; while (v[i] < x) ++i; if (i == n)"}) {
+                            "int i = 0; while (v[i] < x) ++i; if (i == n)", "if (sub_group_scan_inclusive_add(x))"}) {
     EXPECT_THAT(shuffling(apart), HasSubstr("activemask")) << apart;
   }
 }
@@ -90,6 +92,41 @@ TEST(GenericPointers, CostNothingWhereTheirAddressSpaceShows) {
     })",
                         "-cl-std=CL3.0"),
               Not(HasSubstr("cvta")));
+}
+
+TEST(LocalPointers, AreNullInInitialisersToo) {
+  const auto stored = [](const std::string& body) {
+    return assembled(
+        "typedef struct { local float* p; float w[4]; } S; local int* global last;"
+        "kernel void k(global int* out, int i) { " +
+            body + " }",
+        "-cl-std=CL3.0");
+  };
+  for (const char* body :
+       {"S s = {NULL, {1, 2, 3, 4}}; out[1] = s.w[i]; out[0] = s.p == NULL ? 77 : 55;",
+        "local int* t[4] = {0, 0, 0, 0}; out[0] = t[1] || t[3] ? 55 : 77;", "out[0] = last == NULL ? 77 : 55;"}) {
+    EXPECT_THAT(stored(body), testing::AllOf(HasSubstr(" 77;"), Not(HasSubstr(" 55")))) << body;
+  }
+  EXPECT_THAT(stored("local int a[8]; local int* t[4] = {NULL}; t[i & 3] = a; out[0] = !t[i / 4 & 3];"),
+              HasSubstr("-1"));
+}
+
+TEST(Extensions, MayBeEnabledWhereWarningsAreErrors) {
+  EXPECT_THAT(assembled(R"(
+    #pragma OPENCL EXTENSION cl_khr_subgroups : enable
+    #pragma OPENCL EXTENSION cl_khr_subgroup_shuffle : enable
+    kernel void k(global int* v) { *v = sub_group_shuffle(v[get_local_id(0)], 1); })",
+                        "-Werror"),
+              HasSubstr("shfl"));
+}
+
+TEST(Extensions, CanBeTurnedOffForAProgramThatUsesTheirNames) {
+  EXPECT_THAT(assembled(R"(
+    typedef ushort2 half2;
+    uint sub_group_ballot(int vote) { return vote + 77; }
+    kernel void k(global half2* v) { v->x = sub_group_ballot(0); })",
+                        "-Ucl_khr_fp16 -Ucl_khr_subgroup_ballot"),
+              HasSubstr(" 77;"));
 }
 
 TEST(PartialGroups, CostNothingInAKernelBuiltForUniformOnes) {

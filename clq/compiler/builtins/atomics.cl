@@ -76,7 +76,7 @@ static void fence_after(memory_order order, memory_scope scope) {
     const Bits wanted = as_##Bits(*expected);                                                     \
     fence_before(success, scope);                                                                 \
     const Bits found = atom_cmpxchg((volatile space Bits*)p, wanted, as_##Bits(value));           \
-    fence_after(success, scope);                                                                  \
+    fence_after(success == memory_order_release ? failure : success, scope);                      \
     if (found != wanted) *expected = as_##T(found);                                               \
     return found == wanted;                                                                       \
   }                                                                                               \

@@ -9,6 +9,8 @@
 static uint lane(void) { return __nvvm_read_ptx_sreg_laneid(); }
 // For the functions that only some of a sub-group may call. See warps.hpp.
 static uint lanes_here(void) { return __nvvm_activemask(); }
+PURE uint __clq_same_in_warp(uint value);
+static uint same_in_all_lanes(uint value) { return __clq_same_in_warp(value); }
 static uint word_from(uint lanes, uint word, uint source) { return __nvvm_shfl_sync_idx_i32(lanes, word, source, 31); }
 static uint votes(uint lanes, bool vote) { return __nvvm_vote_ballot_sync(lanes, vote); }
 static void wait_for_lanes(void) { __nvvm_bar_warp_sync(ALL_LANES); }
@@ -17,6 +19,7 @@ static void wait_for_lanes(void) { __nvvm_bar_warp_sync(ALL_LANES); }
 #define ALL_LANES 1u
 static uint lane(void) { return 0; }
 static uint lanes_here(void) { return ALL_LANES; }
+static uint same_in_all_lanes(uint value) { return value; }
 static uint word_from(uint lanes, uint word, uint source) { return word; }
 static uint votes(uint lanes, bool vote) { return vote; }
 static void wait_for_lanes(void) {}

@@ -6,7 +6,7 @@ static uint sub_groups_for(uint items) { return (items + LANES - 1) / LANES; }
 
 BUILTIN uint get_max_sub_group_size(void) { return LANES; }
 BUILTIN uint get_sub_group_local_id(void) { return lane(); }
-BUILTIN uint get_sub_group_id(void) { return (uint)get_local_linear_id() / LANES; }
+BUILTIN uint get_sub_group_id(void) { return same_in_all_lanes((uint)get_local_linear_id() / LANES); }
 BUILTIN uint get_num_sub_groups(void) { return sub_groups_for(items_in_group()); }
 
 BUILTIN uint get_enqueued_num_sub_groups(void) {
