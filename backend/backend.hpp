@@ -183,6 +183,7 @@ class Stream : public Resource {
 /// Memory, aligned to 128 bytes at least. The destructor of pinned memory may wait for the device.
 struct Allocation : Resource {
   Address address = 0;
+  bool frees_slowly = false;  ///< Its destructor may wait for the device, even on one with `fast_frees`.
 };
 
 /// Loaded code. Loading and the destructor may wait for the device.
@@ -265,16 +266,16 @@ class Device : public Resource {
   virtual std::unique_ptr<Allocation> allocate(std::size_t bytes) = 0;
   virtual std::unique_ptr<Allocation> allocate_pinned(std::size_t bytes) = 0;
   /// Device memory whose addresses are ordinary memory, with other contents, on the host. Null if it has no such thing.
-  /// The destructor may wait for the device, as may those of what the next two give.
   virtual std::unique_ptr<Allocation> allocate_shadowed(std::size_t /*bytes*/) { return nullptr; }
   /// For the pixels of an image without gaps. The address may be tiled.
   virtual std::unique_ptr<Allocation> allocate_image(const abi::Image& shape) {
     return allocate(shape.slice_pitch * shape.size[2]);
   }
-  /// Fills in the textures and the surface of an image that has its data, and gives what keeps them.
+  /// Fills in the textures and the surface of an image that has its data, and gives what keeps them. The destructor
+  /// of that may wait for the device.
   virtual std::unique_ptr<Resource> bind_image(abi::Image& /*image*/) { return nullptr; }
-  /// Lets another device's copies read this one's memory directly, if that can be done. They work without it too.
-  virtual void open_to(Device& /*other*/) noexcept {}
+  /// Lets another device's copies read this one's memory directly, and says whether they can.
+  virtual bool open_to(Device& /*other*/) noexcept { return true; }
   /// Whether a Copy may name this range of the program's memory.
   virtual bool reaches(Address begin, Address end) = 0;
   /// Hands freed memory that was kept for reuse back to the system.

@@ -110,14 +110,16 @@ class CudaDevice : public Device {
   std::unique_ptr<Resource> bind_image(abi::Image& image) override { return images_.bind(image); }
 
   // A refusal means that it was done before, or that the driver must go through the host.
-  void open_to(Device& other) noexcept override {
+  bool open_to(Device& other) noexcept override {
     const CUdevice peer = other.info().nvidia.ordinal;
+    if (peer == ordinal_) return true;
     int possible = 0;
-    if (peer == ordinal_ || driver.cuDeviceCanAccessPeer(&possible, peer, ordinal_) != CUDA_SUCCESS || possible == 0)
-      return;
-    heap_->open_to(peer);
+    if (driver.cuDeviceCanAccessPeer(&possible, peer, ordinal_) != CUDA_SUCCESS || possible == 0 ||
+        !heap_->open_to(peer))
+      return false;
     const Scope scope(other);
-    driver.cuCtxEnablePeerAccess(context_, 0);
+    const CUresult result = driver.cuCtxEnablePeerAccess(context_, 0);
+    return result == CUDA_SUCCESS || result == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
   }
 
   bool reaches(Address begin, Address end) override {

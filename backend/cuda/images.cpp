@@ -107,6 +107,7 @@ struct Array : Allocation {
 
   Array(Device& owner, const abi::Image& its_shape, CUfunction fill_kernel)
       : device(owner), shape(its_shape), fill(fill_kernel) {
+    frees_slowly = true;
     const Device::Scope scope(device);
     const unsigned layered = shape.geometry == Geometry::layered ? CUDA_ARRAY3D_LAYERED : 0;
     const CUDA_ARRAY3D_DESCRIPTOR descriptor{.Width = shape.size[0],

@@ -95,14 +95,14 @@ void Heap::trim() noexcept {
   driver.cuMemPoolTrimTo(pool_.get(), 0);
 }
 
-void Heap::open_to(CUdevice peer) noexcept {
-  if (!pool_) return;
+bool Heap::open_to(CUdevice peer) noexcept {
+  if (!pool_) return true;
   const Device::Scope scope(device_);
   CUmemAccessDesc access{};
   access.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
   access.location.id = peer;
   access.flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
-  driver.cuMemPoolSetAccess(pool_.get(), &access, 1);
+  return driver.cuMemPoolSetAccess(pool_.get(), &access, 1) == CUDA_SUCCESS;
 }
 
 std::unique_ptr<Allocation> allocate_pinned(Device& device, std::size_t bytes) {

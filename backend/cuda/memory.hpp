@@ -16,7 +16,7 @@ class Heap {
   std::unique_ptr<Allocation> allocate(std::size_t bytes);
   void trim() noexcept;
   /// Lets a peer reach the pool.
-  void open_to(CUdevice peer) noexcept;
+  bool open_to(CUdevice peer) noexcept;
 
  private:
   struct Block;

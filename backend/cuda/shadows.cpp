@@ -70,6 +70,7 @@ std::unique_ptr<Allocation> Shadows::allocate(std::size_t bytes) {
   };
 
   auto share = std::make_unique<Share>();
+  share->frees_slowly = true;
   if (bytes > unit / 4) {
     share->range = make_range();
     share->address = share->range->address;

@@ -125,18 +125,22 @@ class CudaStream : public Stream {
     }
   }
 
-  /// Calls `part` with the row and the slice of each row of a box.
-  void submit_rows(const Extent& extent, const auto& part) {
-    for (std::size_t slice = 0; slice < extent.slices; ++slice) {
-      for (std::size_t row = 0; row < extent.rows; ++row) submit_part((row | slice) == 0, [&] { part(row, slice); });
-    }
-  }
-
   void fill_by_kernel(const Fill& fill) {
     if (is_tiled(fill.to.address)) return submit_part(true, [&] { launch_tiled_fill(fill, stream_.get()); });
-    submit_rows(fill.extent, [&](std::size_t row, std::size_t slice) {
-      KernelCall(Fill{{fill.to.at(row, slice)}, {fill.extent.width}, fill.pattern}, builtins_).launch(stream_.get());
-    });
+    Extent done{fill.extent.width};
+    submit_part(true,
+                [&] { KernelCall(Fill{{fill.to.address}, done, fill.pattern}, builtins_).launch(stream_.get()); });
+    // Each copy doubles what is done. A launch for each row could fill the driver's queue.
+    for (const auto& [count, pitch] :
+         {std::pair{&Extent::rows, fill.to.row_pitch}, {&Extent::slices, fill.to.slice_pitch}}) {
+      while (done.*count < fill.extent.*count) {
+        Copy copy{fill.to, fill.to, done};
+        copy.to.address += done.*count * pitch;
+        copy.extent.*count = std::min(done.*count, fill.extent.*count - done.*count);
+        submit_part(false, [&] { copy_on_engine(copy); });
+        done.*count += copy.extent.*count;
+      }
+    }
   }
 
   void copy_run(Address to, Address from, std::size_t bytes) {
@@ -155,9 +159,12 @@ class CudaStream : public Stream {
       return side.row_pitch <= max_pitch && side.slice_pitch % side.row_pitch == 0;
     };
     if (extent.linear() || !suits(to) || !suits(from)) {
-      return submit_rows(extent, [&](std::size_t row, std::size_t slice) {
-        copy_run(to.at(row, slice), from.at(row, slice), extent.width);
-      });
+      for (std::size_t slice = 0; slice < extent.slices; ++slice) {
+        for (std::size_t row = 0; row < extent.rows; ++row) {
+          submit_part((row | slice) == 0, [&] { copy_run(to.at(row, slice), from.at(row, slice), extent.width); });
+        }
+      }
+      return;
     }
     const CUDA_MEMCPY3D box = driver_copy(copy);
     CLQ_CUDA_CALL(cuMemcpy3DAsync, &box, stream_.get());

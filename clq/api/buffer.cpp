@@ -65,7 +65,7 @@ cl_int clGetMemObjectInfo(cl_mem buffer, cl_mem_info name, size_t size, void* va
                   {CL_MEM_FLAGS, ours.flags},
                   {CL_MEM_SIZE, ours.size},
                   {CL_MEM_HOST_PTR, ours.host_pointer},
-                  {CL_MEM_MAP_COUNT, ours.map_count()},
+                  {CL_MEM_MAP_COUNT, ours.mappings.count()},
                   {CL_MEM_REFERENCE_COUNT, ours.references()},
                   {CL_MEM_CONTEXT, ours.context().handle()},
                   {CL_MEM_ASSOCIATED_MEMOBJECT, ours.parent() != nullptr ? ours.parent()->handle() : nullptr},

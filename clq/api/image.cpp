@@ -52,15 +52,11 @@ void set_pitches(clq::abi::Image& layout, const cl_image_desc& given, bool has_p
   const std::size_t slice_pitch = has_slices(layout.geometry) ? given.image_slice_pitch : 0;
   require(has_pixels || (given.image_row_pitch | slice_pitch) == 0, CL_INVALID_IMAGE_DESCRIPTOR,
           "the pitches must be 0 without a host pointer");
-  constexpr std::size_t absurd_pitch = std::size_t{1} << 44;
-  const auto choose = [](const char* name, std::size_t pitch, std::size_t least, std::size_t unit) {
-    require(pitch == 0 || (pitch >= least && pitch < absurd_pitch && pitch % unit == 0), CL_INVALID_IMAGE_DESCRIPTOR,
-            name, " pitch ", pitch, " must be a multiple of ", unit, ", and at least ", least);
-    return pitch != 0 ? pitch : least;
-  };
   const std::size_t pixel = layout.pixel_bytes();
-  layout.row_pitch = choose("row", given.image_row_pitch, layout.size[0] * pixel, pixel);
-  layout.slice_pitch = choose("slice", slice_pitch, layout.row_pitch * layout.size[1], pixel);
+  layout.row_pitch =
+      choose_pitch("row", given.image_row_pitch, layout.size[0] * pixel, pixel, CL_INVALID_IMAGE_DESCRIPTOR);
+  layout.slice_pitch =
+      choose_pitch("slice", slice_pitch, layout.row_pitch * layout.size[1], pixel, CL_INVALID_IMAGE_DESCRIPTOR);
 }
 
 void check_fits(const clq::abi::Image& layout, const Buffer& buffer) {
@@ -70,8 +66,9 @@ void check_fits(const clq::abi::Image& layout, const Buffer& buffer) {
   const std::size_t pitch_unit = std::size_t{Image::pitch_alignment} * layout.pixel_bytes();
   require(layout.row_pitch % pitch_unit == 0, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "row pitch ", layout.row_pitch,
           " of an image over a buffer is not a multiple of ", pitch_unit);
-  require(buffer.offset % Image::base_alignment == 0, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "origin ", buffer.offset,
-          " of the image's sub-buffer is not a multiple of ", Image::base_alignment);
+  const std::uint64_t origin = buffer.uses_svm ? buffer.storage().address : buffer.offset;
+  require(origin % Image::base_alignment == 0, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "origin ", origin,
+          " of the image's buffer is not a multiple of ", Image::base_alignment);
 }
 
 cl_mem create_image(cl_context handle, const cl_mem_properties* properties, cl_mem_flags flags,

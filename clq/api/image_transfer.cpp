@@ -14,16 +14,11 @@ void transfer_pixels(Enqueue& call, Direction direction, cl_mem handle, cl_bool 
   const Image& image = call.image(handle);
   const Box box = image.box(origin, region);
   require(host != nullptr, CL_INVALID_VALUE, "the host pointer is null");
-  const auto choose = [](const char* name, size_t pitch, size_t least) {
-    constexpr size_t absurd_pitch = size_t{1} << 44;
-    require(pitch == 0 || (pitch >= least && pitch < absurd_pitch), CL_INVALID_VALUE, name, " pitch ", pitch,
-            " does not suit the region, which needs ", least);
-    return pitch != 0 ? pitch : least;
-  };
-  Place near{clq::backend::address_of(host), choose("row", row_pitch, box.extent.width)};
+  Place near{clq::backend::address_of(host), choose_pitch("row", row_pitch, box.extent.width, 1, CL_INVALID_VALUE)};
   near.slice_pitch = near.row_pitch * box.extent.rows;
   // Programs pass any slice pitch for an image that has one slice, and other drivers let them.
-  if (image.shape.size[2] != 1) near.slice_pitch = choose("slice", slice_pitch, near.slice_pitch);
+  if (image.shape.size[2] != 1)
+    near.slice_pitch = choose_pitch("slice", slice_pitch, near.slice_pitch, 1, CL_INVALID_VALUE);
   check_host_access(image, direction);
   call.submit_as(call.region(image, box).transfer(direction, near), blocking);
 }

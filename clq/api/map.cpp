@@ -39,14 +39,20 @@ void map(Enqueue& call, const Region& region, const Place& host, cl_map_flags fl
   call.submit(blocking);
 }
 
-void unmap(Enqueue& call, const Region& region, const Place& host, bool writes) {
-  const RegionUse written{region, true};
-  call.describe("unmap", {&written, writes ? 1U : 0U});
-  if (Inspector* inspector = call.queue().context->inspector()) {
-    inspector->unmaps(call.command(), *region.storage, pointer_to(host.address));
+void unmap(Enqueue& call, Mappings& mappings, const void* pointer, const auto& region_of) {
+  const Mapping mapping = mappings.take(pointer);
+  try {
+    const RegionUse written{region_of(mapping), true};
+    call.describe("unmap", {&written, mapping.writes ? 1U : 0U});
+    if (Inspector* inspector = call.queue().context->inspector()) {
+      inspector->unmaps(call.command(), *written.region.storage, pointer);
+    }
+    move_or_mark(call, mapping.writes, written.region, Direction::upload, mapping.host);
+    call.submit();
+  } catch (...) {
+    mappings.add(mapping);
+    throw;
   }
-  move_or_mark(call, writes, region, Direction::upload, host);
-  call.submit();
 }
 
 /// `host` counts from the first byte of the mirror.
@@ -56,7 +62,7 @@ void* map_object(Enqueue& call, Buffer& object, const Box& box, Place host, cl_m
   if ((flags & ~cl_map_flags{CL_MAP_READ}) != 0) check_host_access(object, Direction::upload);
   host.address += address_of(object.storage().mirror());
   map(call, call.region(object, box), host, flags, blocking);
-  object.add_mapping({box, host, flags != CL_MAP_READ});
+  object.mappings.add({box, host, flags != CL_MAP_READ});
   return pointer_to(host.address);
 }
 
@@ -97,14 +103,7 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem object, void* poin
                                const cl_event* wait_list, cl_event* event) {
   return enqueue(queue, CL_COMMAND_UNMAP_MEM_OBJECT, {count, wait_list, event}, [&](Enqueue& call) {
     Buffer& mapped = call.object(object);
-    const std::optional<Buffer::Mapping> mapping = mapped.take_mapping(pointer);
-    if (!mapping) refuse(CL_INVALID_VALUE, pointer, " is not a mapping of this object");
-    try {
-      unmap(call, call.region(mapped, mapping->box), mapping->host, mapping->writes);
-    } catch (...) {
-      mapped.add_mapping(*mapping);
-      throw;
-    }
+    unmap(call, mapped.mappings, pointer, [&](const Mapping& mapping) { return call.region(mapped, mapping.box); });
   });
 }
 
@@ -117,7 +116,8 @@ cl_int clEnqueueSVMMap(cl_command_queue queue, cl_bool blocking, cl_map_flags fl
     require(size != 0, CL_INVALID_VALUE, "the size is 0");
     check_map_flags(flags);
     map(call, region, region.place, flags, blocking);
-    memory->add_mapping(region, flags != CL_MAP_READ);
+    memory->mappings.add(
+        {{{region.place.address - memory->address}, region.extent}, region.place, flags != CL_MAP_READ});
   });
 }
 
@@ -126,12 +126,7 @@ cl_int clEnqueueSVMUnmap(cl_command_queue queue, void* pointer, cl_uint count, c
   return enqueue(queue, CL_COMMAND_SVM_UNMAP, {count, wait_list, event}, [&](Enqueue& call) {
     call.queue().check_live("map or unmap");
     const clq::Ref<SharedMemory> memory = SharedMemory::at(*call.queue().context, pointer, CL_INVALID_VALUE);
-    const auto [region, writes] = memory->take_mapping(pointer);
-    try {
-      unmap(call, region, region.place, writes);
-    } catch (...) {
-      memory->add_mapping(region, writes);
-      throw;
-    }
+    unmap(call, memory->mappings, pointer,
+          [&](const Mapping& mapping) { return memory->region(pointer, mapping.box.extent.width); });
   });
 }

@@ -33,7 +33,8 @@ void* clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uin
     require(size != 0 && size <= ours.max_allocation(), CL_INVALID_BUFFER_SIZE, "size ", size, " is not between 1 and ",
             ours.max_allocation());
     require(std::popcount(alignment) <= 1, CL_INVALID_VALUE, "alignment ", alignment, " is not a power of two");
-    return SharedMemory::allocate(ours, size, std::max<size_t>(alignment, Device::base_alignment));
+    return SharedMemory::allocate(ours, size, std::max<size_t>(alignment, Device::base_alignment),
+                                  flags == CL_MEM_READ_ONLY);
   });
 }
 

@@ -21,7 +21,11 @@ cl_int enqueue_task(cl_command_queue queue, cl_command_type type, const cl_task_
         require(given.params != nullptr || given.param_count == 0, CL_INVALID_VALUE, "the task's params are null");
         const std::weak_ptr<void> cleanup = task->cleanup();
         Unsettled unsettled{.task = std::move(task)};
-        for (cl_param_clq param : std::span(given.params, given.param_count)) unsettled.bind(Param::from(param), {});
+        for (cl_param_clq handle : std::span(given.params, given.param_count)) {
+          Param& param = Param::from(handle);
+          if (is_buffer(param.kind)) call.queue().context->only("a task that is given a buffer's address");
+          unsettled.bind(param, {});
+        }
         call.submit(std::move(unsettled));
         // A host task is destroyed before it ends.
         if (type == CL_COMMAND_STREAM_TASK_CLQ && call.queue().recording() == nullptr)

@@ -116,21 +116,24 @@ bool covers(const Touch& outer, const Touch& inner) {
 bool Touch::operator==(const Touch& other) const {
   const auto parts = [](const Touch& one) {
     return std::tie(one.buffer, one.place.address, one.place.row_pitch, one.place.slice_pitch, one.extent.width,
-                    one.extent.rows, one.extent.slices, one.writes, one.exact, one.party, one.mapping);
+                    one.extent.rows, one.extent.slices, one.writes, one.exact, one.party, one.mapping, one.copy);
   };
   return parts(*this) == parts(other);
 }
 
 Touch touch_of(const Memory& memory, const Place& place, const Extent& extent, bool writes, bool exact) {
   const Place on_any_device{place.address - memory.base, place.row_pitch, place.slice_pitch};
-  return {static_cast<const BufferMemo*>(memory.memo.get()), on_any_device, extent, writes, exact};
+  return {
+      static_cast<const BufferMemo*>(memory.memo.get()), on_any_device, extent, writes, exact, nullptr, 0, memory.base};
 }
 
 Touches touches_of(const Operation& operation) { return std::visit(Toucher{}, operation); }
 
 // Each box's rows are in rising order, so one pass over both finds any two that meet.
 std::optional<Bytes> overlap(const Touch& one, const Touch& other) {
-  if (one.end() <= other.begin() || other.end() <= one.begin() || lie_abreast(one, other)) return std::nullopt;
+  if (one.end() <= other.begin() || other.end() <= one.begin()) return std::nullopt;
+  if (one.copy != other.copy) return Bytes{std::max(one.begin(), other.begin()), std::min(one.end(), other.end())};
+  if (lie_abreast(one, other)) return std::nullopt;
   const auto rows = [](const Touch& touch) { return touch.extent.rows * touch.extent.slices; };
   for (std::size_t i = 0, j = 0; i < rows(one) && j < rows(other);) {
     const Bytes first = row(one, i);

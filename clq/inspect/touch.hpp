@@ -28,6 +28,7 @@ struct Touch {
   bool exact = true;            ///< Otherwise it is a kernel's or a task's, which may leave any part alone.
   const void* party = nullptr;  ///< Touches of one party take turns by themselves, as a resident kernel's do.
   std::uint64_t mapping = 0;    ///< From 1, if it is a touch of a mapping of host memory.
+  Address copy = 0;             ///< Tells apart a buffer's copies on several devices.
 
   /// Touches in different spaces never meet. Addresses alone would not do, since a freed buffer's are used again.
   std::uint64_t space() const {
@@ -52,7 +53,7 @@ Touch touch_of(const schedule::Memory& memory, const backend::Place& place, cons
 /// Nothing if what the operation touches cannot be seen.
 std::optional<std::vector<Touch>> touches_of(const schedule::Operation& operation);
 
-/// The first run of bytes that both boxes hold.
+/// The first run of bytes that both boxes hold. Between devices a box migrates with its gaps, so there they count too.
 std::optional<Bytes> overlap(const Touch& one, const Touch& other);
 
 /// Whether two touches that overlap have a byte in common, whatever the kernels do with their arguments.

@@ -102,26 +102,6 @@ Region Buffer::region(Device& device, const Box& box) const {
   return found;
 }
 
-void Buffer::add_mapping(const Mapping& mapping) {
-  const std::lock_guard lock(mutex_);
-  mappings_.push_back(mapping);
-}
-
-std::optional<Buffer::Mapping> Buffer::take_mapping(const void* pointer) {
-  const std::lock_guard lock(mutex_);
-  const auto found = std::ranges::find(mappings_.rbegin(), mappings_.rend(), backend::address_of(pointer),
-                                       [](const Mapping& one) { return one.host.address; });
-  if (found == mappings_.rend()) return std::nullopt;
-  const Mapping mapping = *found;
-  mappings_.erase(std::next(found).base());
-  return mapping;
-}
-
-cl_uint Buffer::map_count() const {
-  const std::lock_guard lock(mutex_);
-  return mappings_.size();
-}
-
 void Buffer::closed() {
   if (storage_) storage_->note_released();
   views_.clear();

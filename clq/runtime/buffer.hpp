@@ -1,18 +1,12 @@
 #pragma once
 
 #include <mutex>
-#include <optional>
 #include <vector>
 
+#include "clq/runtime/mappings.hpp"
 #include "clq/runtime/storage.hpp"
 
 namespace clq::runtime {
-
-/// A box of bytes in a memory object. Its address counts from the object's first byte.
-struct Box {
-  schedule::Place place;
-  schedule::Extent extent;
-};
 
 /// A box of one memory object's bytes on one device.
 struct Region {
@@ -49,12 +43,6 @@ class Buffer : public Counted, public Object<Buffer, _cl_mem, CL_INVALID_MEM_OBJ
     bool uses_svm = false;
   };
 
-  struct Mapping {
-    Box box;
-    schedule::Place host;
-    bool writes;
-  };
-
   Buffer(Ref<Storage> storage, const Description& description);
   /// As clCreateBuffer and clCreateSubBuffer, with arguments that are valid.
   static Ref<Buffer> create(Context& context, cl_mem_flags flags, std::size_t bytes, void* host, bool with_properties);
@@ -72,11 +60,6 @@ class Buffer : public Counted, public Object<Buffer, _cl_mem, CL_INVALID_MEM_OBJ
   Box box(std::size_t from, std::size_t bytes) const;
   Buffer* parent() const { return parent_.get(); }
 
-  void add_mapping(const Mapping& mapping);
-  /// Removes the newest mapping at `pointer`.
-  std::optional<Mapping> take_mapping(const void* pointer);
-  cl_uint map_count() const;
-
   void closed();
 
   const cl_mem_flags flags;
@@ -86,6 +69,7 @@ class Buffer : public Counted, public Object<Buffer, _cl_mem, CL_INVALID_MEM_OBJ
   void* const host_pointer;
   const bool has_property_list;
   const bool uses_svm;
+  Mappings mappings;
 
  protected:
   virtual Ref<Storage> make_view(Device& device) const { return storage().on(device); }
@@ -99,7 +83,6 @@ class Buffer : public Counted, public Object<Buffer, _cl_mem, CL_INVALID_MEM_OBJ
   Retained<Buffer> parent_;
   mutable std::mutex mutex_;
   mutable std::vector<Ref<Storage>> views_;  // For each device that has used it.
-  std::vector<Mapping> mappings_;
 };
 
 }  // namespace clq::runtime

@@ -15,7 +15,7 @@ Context::Context(std::vector<Device*> its_devices, std::vector<cl_context_proper
     }
   }
   for (Device* one : devices) {
-    for (Device* other : devices) one->backend().open_to(other->backend());
+    for (Device* other : devices) one->courier().meet(other->courier());
   }
 }
 

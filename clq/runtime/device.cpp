@@ -14,6 +14,24 @@ namespace {
 /// More threads than this do not copy faster.
 constexpr unsigned most_copiers = 12;
 
+/// An allocation that is counted until it has been freed.
+class SlowFree : public backend::Resource {
+ public:
+  SlowFree(std::unique_ptr<backend::Allocation> allocation, std::atomic<unsigned>& count)
+      : allocation_(std::move(allocation)), count_(count) {
+    ++count_;
+  }
+
+  ~SlowFree() override {
+    allocation_.reset();
+    --count_;
+  }
+
+ private:
+  std::unique_ptr<backend::Allocation> allocation_;
+  std::atomic<unsigned>& count_;
+};
+
 }  // namespace
 
 Device::Device(std::unique_ptr<backend::Device> backend) : backend_(std::move(backend)), info_(backend_->info()) {}
@@ -74,15 +92,15 @@ void Device::discard(std::unique_ptr<backend::Resource> resource, std::size_t by
   if (!info_.is_host) scheduler_->inbox().discard(std::move(resource), bytes);
 }
 
-std::unique_ptr<backend::Allocation> Device::allocate(bool fast_frees, const auto& attempt) {
-  if (!fast_frees) frees_slowly_ = true;
+std::unique_ptr<backend::Allocation> Device::make_room_for(const auto& attempt) {
   while (true) {
     const std::uint64_t freed = freed_;
+    const bool has_slow_frees = slow_frees_ != 0;
     try {
       return attempt();
     } catch (const backend::Error& error) {
       if (error.kind() != backend::Error::Kind::out_of_memory) throw;
-      if (frees_slowly_) {  // What was released is freed only once the device is idle.
+      if (has_slow_frees || !info_.fast_frees) {  // What was released is freed only once the device is idle.
         while (scheduler_->await_progress()) continue;
         janitors_->drain(10s);
         return attempt();
@@ -94,41 +112,23 @@ std::unique_ptr<backend::Allocation> Device::allocate(bool fast_frees, const aut
 }
 
 std::unique_ptr<backend::Allocation> Device::allocate(std::size_t bytes) {
-  return allocate(info_.fast_frees, [&] { return backend_->allocate(bytes); });
+  return make_room_for([&] { return backend_->allocate(bytes); });
 }
 
 std::unique_ptr<backend::Allocation> Device::allocate_image(const abi::Image& shape) {
-  return allocate(info_.is_host, [&] { return backend_->allocate_image(shape); });
+  return make_room_for([&] { return backend_->allocate_image(shape); });
 }
 
 std::unique_ptr<backend::Allocation> Device::allocate_shadowed(std::size_t bytes) {
-  return allocate(info_.is_host, [&] { return backend_->allocate_shadowed(bytes); });
-}
-
-void Device::fetch(backend::Address to, Device& source, backend::Address from, std::size_t bytes) {
-  if (!backend::is_tiled(to)) return copy_now(to, from, bytes);
-  // Tiles are for their own device's copies alone.
-  constexpr std::size_t most_staged = std::size_t{16} << 20;
-  const std::size_t step = std::min(bytes, most_staged);
-  std::unique_ptr<backend::Allocation> staged = backend_->allocate_pinned(step);
-  for (std::size_t done = 0; done < bytes; done += step) {
-    source.copy_now(staged->address, from + done, std::min(step, bytes - done));
-    copy_now(to + done, staged->address, std::min(step, bytes - done));
-  }
-  discard(std::move(staged), step);
-}
-
-void Device::copy_now(backend::Address to, backend::Address from, std::size_t bytes) {
-  const std::lock_guard lock(fetch_mutex_);
-  const backend::Device::Scope scope(*backend_);
-  if (!fetch_stream_) fetch_stream_ = backend_->make_stream();
-  fetch_stream_->submit(backend::Copy{{to}, {from}, {bytes}});
-  fetch_stream_->drain();
+  return make_room_for([&] { return backend_->allocate_shadowed(bytes); });
 }
 
 void Device::free(std::unique_ptr<backend::Allocation> allocation, std::size_t bytes, bool released) {
-  const bool is_fast = info_.fast_frees && !backend::is_tiled(allocation->address);
-  is_fast ? allocation.reset() : discard(std::move(allocation), bytes);
+  if (info_.fast_frees && !allocation->frees_slowly) {
+    allocation.reset();
+  } else {
+    discard(std::make_unique<SlowFree>(std::move(allocation), slow_frees_), bytes);
+  }
   if (released) ++freed_;
 }
 

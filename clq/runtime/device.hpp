@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "backend/backend.hpp"
+#include "clq/runtime/courier.hpp"
 #include "clq/runtime/object.hpp"
 
 namespace clq::inspect {
@@ -52,26 +53,23 @@ class Device : public Handled<Device, _cl_device_id, CL_INVALID_DEVICE> {
   /// The program has let go of an allocation; `free` follows when the last command has.
   void note_released() { ++released_; }
   void free(std::unique_ptr<backend::Allocation> allocation, std::size_t bytes, bool released);
-  /// Copies from another device's memory to its own, and waits for that.
-  void fetch(backend::Address to, Device& source, backend::Address from, std::size_t bytes);
+  Courier& courier() { return courier_; }
 
  private:
-  std::unique_ptr<backend::Allocation> allocate(bool fast_frees, const auto& attempt);
-  void copy_now(backend::Address to, backend::Address from, std::size_t bytes);
+  std::unique_ptr<backend::Allocation> make_room_for(const auto& attempt);
   void start();
   void stop();
 
   const std::unique_ptr<backend::Device> backend_;
   const backend::DeviceInfo& info_;
+  Courier courier_{*backend_};
+  std::atomic<unsigned> slow_frees_ = 0;  // Allocations that are waiting for the device to be idle.
   std::mutex start_mutex_;
   std::unique_ptr<schedule::Workers> janitors_;
   std::unique_ptr<schedule::Workers> copiers_;
   inspect::Inspector* inspector_ = nullptr;
   std::unique_ptr<schedule::Scheduler> scheduler_;
-  std::mutex fetch_mutex_;
-  std::unique_ptr<backend::Stream> fetch_stream_;
   std::atomic<unsigned> contexts_ = 0;
-  std::atomic<bool> frees_slowly_ = false;  // It has had memory whose release waits for an idle device.
   std::atomic<std::uint64_t> released_ = 0;
   std::atomic<std::uint64_t> freed_ = 0;  // Of those.
 };

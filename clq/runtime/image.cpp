@@ -13,12 +13,7 @@ class BoundImage : public Storage {
     image.data = address;
     textures_ = device.backend().bind_image(image);
     descriptor_ = device.allocate(sizeof image);
-    transfer_now(context(), device,
-                 {schedule::Direction::upload,
-                  {argument()},
-                  {backend::address_of(&image)},
-                  {sizeof image},
-                  make_ref<schedule::Memory>()});
+    device.courier().put(descriptor_->address, std::as_bytes(std::span(&image, 1)));
   }
 
   ~BoundImage() override {
@@ -103,6 +98,14 @@ schedule::Place Image::in_mirror(const Box& box) const {
   place.address =
       place.at(in_slice / shape.row_pitch, box.place.address / shape.slice_pitch) + in_slice % shape.row_pitch;
   return place;
+}
+
+std::size_t choose_pitch(const char* name, std::size_t pitch, std::size_t least, std::size_t unit, cl_int code) {
+  constexpr std::size_t absurd_pitch = std::size_t{1} << 44;
+  if (pitch == 0) return least;
+  require(pitch >= least && pitch < absurd_pitch, code, name, " pitch ", pitch, " is not between ", least, " and 2^44");
+  require(pitch % unit == 0, code, name, " pitch ", pitch, " is not a multiple of ", unit);
+  return pitch;
 }
 
 }  // namespace clq::runtime

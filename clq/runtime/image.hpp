@@ -33,4 +33,7 @@ class Image : public Buffer {
   Ref<Storage> make_view(Device& device) const override;
 };
 
+/// The pitch that the program has given, where 0 stands for `least`. Throws `code` if it does not suit.
+std::size_t choose_pitch(const char* name, std::size_t pitch, std::size_t least, std::size_t unit, cl_int code);
+
 }  // namespace clq::runtime

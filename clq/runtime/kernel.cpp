@@ -116,8 +116,13 @@ void Kernel::set_object(cl_uint index, cl_mem handle) {
 
 void Kernel::set_shared_argument(cl_uint index, const void* pointer) {
   check(index, is_pointer(argument(index).kind), CL_INVALID_ARG_VALUE, "is not a __global or __constant pointer");
-  if (pointer != nullptr) SharedMemory::at(*program->context, pointer, CL_INVALID_ARG_VALUE);
-  settings_[index] = {.set = true, .shared = pointer};
+  const void* within = pointer;
+  if (pointer != nullptr && !SharedMemory::find(*program->context, pointer)) {
+    within = static_cast<const std::byte*>(pointer) - 1;  // It may be the end of an array.
+    check(index, SharedMemory::find(*program->context, within) != nullptr, CL_INVALID_ARG_VALUE, "is given ", pointer,
+          ", which is not in shared virtual memory of this context");
+  }
+  settings_[index] = {.set = true, .shared = within};
   set_word(index, backend::address_of(pointer));
 }
 
@@ -156,10 +161,6 @@ const Executable::Entry& Kernel::prepare(schedule::Launch& launch, Device& devic
   const Executable::Entry& entry = on(device);
   launch.code = entry.code;
   launch.arguments.assign(block_.begin(), block_.end());
-  const auto use_shared = [&](const void* pointer, bool reads, bool writes) {
-    if (const Ref<SharedMemory> memory = SharedMemory::find(*program->context, pointer))
-      launch.use(*memory, reads, writes);
-  };
   LocalMemory local;
   for (cl_uint index = 0; index < settings_.size(); ++index) {
     const Setting& setting = settings_[index];
@@ -170,15 +171,22 @@ const Executable::Entry& Kernel::prepare(schedule::Launch& launch, Device& devic
       Storage& storage = setting.buffer->storage(device);
       const schedule::Address address = storage.argument();
       std::memcpy(place, &address, sizeof address);
-      launch.use(storage, wanted.may_read, wanted.may_write);
+      // On one device, kernels write to read-only buffers and get away with it.
+      const bool is_shared = storage.is_replicated() && (setting.buffer->flags & CL_MEM_READ_ONLY) != 0;
+      launch.use(storage, wanted.may_read, wanted.may_write && !is_shared);
     } else if (setting.shared != nullptr) {
-      use_shared(setting.shared, wanted.may_read, wanted.may_write);
+      const Ref<SharedMemory> memory = SharedMemory::find(*program->context, setting.shared);
+      check(index, memory != nullptr, CL_INVALID_KERNEL_ARGS, "points to shared virtual memory that has been freed");
+      launch.use(*memory, wanted.may_read, wanted.may_write);
     } else if (setting.local_bytes != 0) {
       const std::uint32_t offset = local.add(wanted, setting.local_bytes);
       std::memcpy(place, &offset, sizeof offset);
     }
   }
-  for (const void* pointer : indirect_) use_shared(pointer, true, true);
+  for (const void* pointer : indirect_) {
+    const Ref<SharedMemory> memory = SharedMemory::find(*program->context, pointer);
+    if (memory) launch.use(*memory, true, !memory->is_read_only);
+  }
   local.check(entry.info, device.info());
   launch.local_bytes = local.dynamic_bytes();
   return entry;

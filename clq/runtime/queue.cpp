@@ -107,6 +107,8 @@ void Queue::report(const schedule::Failure& failure) {
   if (context->notify) context->notify(failure.message);
 }
 
+schedule::Inbox* Queue::inbox() { return &scheduler_.inbox(); }
+
 Retained<Queue> private_queue(Context& context, Device& device) {
   return Retained<Queue>(*make_ref<Queue>(context, device, 0, std::vector<cl_queue_properties>{}));
 }

@@ -48,6 +48,7 @@ class Queue : public schedule::Sequence, public Object<Queue, _cl_command_queue,
 
  private:
   void report(const schedule::Failure& failure) override;
+  schedule::Inbox* inbox() override;
   void mark_remote_edges(Event& command) const;
   void check_may_wait() const;
   void throw_unseen_failure();

@@ -33,21 +33,26 @@ void Replicas::note_released() {
   }
 }
 
-bool Replicas::try_claim(std::size_t device, const schedule::Claim& wanted) { return !grant(device, wanted); }
+bool Replicas::try_claim(std::size_t device, const schedule::Claim& wanted) {
+  const std::lock_guard guard(valid_lock_);
+  const bool meets_fetch = fetching_ && wanted.begin < fetching_->end && fetching_->begin < wanted.end;
+  return !(wanted.writes && meets_fetch) && !grant(device, wanted);
+}
 
 void Replicas::claim(std::size_t device, const schedule::Claim& wanted) {
-  const std::lock_guard fetching(fetch_mutex_);
-  while (const std::optional<Gap> gap = grant(device, wanted)) {
-    context_.devices[device]->fetch(address_on(device) + gap->begin, *context_.devices[gap->source],
-                                    address_on(gap->source) + gap->begin, gap->end - gap->begin);
-    const std::lock_guard guard(valid_lock_);
+  const std::lock_guard one_at_a_time(fetch_mutex_);
+  std::unique_lock guard(valid_lock_);
+  while (const std::optional<Gap> gap = fetching_ = grant(device, wanted)) {
+    guard.unlock();
+    context_.devices[device]->courier().fetch(address_on(device) + gap->begin, context_.devices[gap->source]->courier(),
+                                              address_on(gap->source) + gap->begin, gap->end - gap->begin);
+    guard.lock();
     change(gap->begin, gap->end, ~Devices{0}, Devices{1} << device);
   }
 }
 
 std::optional<Replicas::Gap> Replicas::grant(std::size_t device, const schedule::Claim& wanted) {
   const Devices here = Devices{1} << device;
-  const std::lock_guard guard(valid_lock_);
   bool shared = false;
   for (auto run = std::prev(valid_.upper_bound(wanted.begin)); run->first < wanted.end; ++run) {
     if (wanted.keeps && (run->second & here) == 0) {

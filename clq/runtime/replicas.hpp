@@ -43,7 +43,7 @@ class Replicas {
     bool released = false;
   };
 
-  /// The first bytes that are missing. If none is, the claim is granted.
+  /// The first bytes that are missing. If none is, the claim is granted. These two need `valid_lock_`.
   std::optional<Gap> grant(std::size_t device, const schedule::Claim& wanted);
   void change(std::size_t begin, std::size_t end, Devices kept, Devices added);
 
@@ -55,6 +55,7 @@ class Replicas {
   std::mutex fetch_mutex_;  // Held during a fetch, so that no bytes are fetched twice.
   SpinLock valid_lock_;
   std::map<std::size_t, Devices> valid_;  // From each offset up to the next. Bytes never written are valid anywhere.
+  std::optional<Gap> fetching_;           // A write to these bytes waits, or the fetch would undo it.
 };
 
 }  // namespace clq::runtime

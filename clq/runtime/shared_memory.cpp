@@ -18,16 +18,16 @@ Allocations& allocations() {
 
 }  // namespace
 
-void* SharedMemory::allocate(Context& context, std::size_t bytes, std::size_t alignment) {
-  const std::size_t padded = bytes + (alignment > Device::base_alignment ? alignment : 0);
+void* SharedMemory::allocate(Context& context, std::size_t bytes, std::size_t alignment, bool read_only) {
+  const std::size_t room = padded(bytes) + (alignment > Device::base_alignment ? alignment : 0);
   Device& device = context.first();
-  Reachable memory{.bytes = bytes, .owned = context.has_several() ? nullptr : device.allocate_shadowed(padded)};
+  Reachable memory{.bytes = bytes, .owned = context.has_several() ? nullptr : device.allocate_shadowed(room)};
   memory.is_shadowed = memory.owned != nullptr;
   memory.is_coherent = !memory.is_shadowed;
-  if (memory.is_coherent) memory.owned = device.backend().allocate_pinned(padded);
+  if (memory.is_coherent) memory.owned = device.backend().allocate_pinned(room);
   memory.at = memory.owned->address + -memory.owned->address % alignment;
 
-  const Ref<SharedMemory> made = make_ref<SharedMemory>(context, std::move(memory));
+  const Ref<SharedMemory> made = make_ref<SharedMemory>(context, std::move(memory), read_only);
   const std::lock_guard lock(allocations().mutex);
   allocations().by_address.emplace(made->address, made);
   return backend::pointer_to(made->address);
@@ -38,6 +38,7 @@ void SharedMemory::free(const Context& context, const void* pointer) {
   const std::lock_guard lock(allocations().mutex);
   require(allocations().by_address.erase(backend::address_of(pointer)) != 0, CL_INVALID_VALUE, pointer,
           " is not the start of its allocation");
+  found->note_released();
 }
 
 Ref<SharedMemory> SharedMemory::find(const Context& context, const void* pointer) {
@@ -60,21 +61,6 @@ Region SharedMemory::region(const void* pointer, std::size_t bytes) {
   require(bytes <= size - from, CL_INVALID_VALUE, "offset ", from, " + size ", bytes, " exceeds the allocation's ",
           size, " bytes");
   return {this, {address + from}, {bytes}};
-}
-
-void SharedMemory::add_mapping(const Region& mapped, bool writes) {
-  const std::lock_guard lock(mutex_);
-  mappings_.emplace_back(mapped, writes);
-}
-
-std::pair<Region, bool> SharedMemory::take_mapping(const void* pointer) {
-  const std::lock_guard lock(mutex_);
-  const auto found = std::ranges::find(mappings_.rbegin(), mappings_.rend(), backend::address_of(pointer),
-                                       [](const auto& one) { return one.first.place.address; });
-  require(found != mappings_.rend(), CL_INVALID_VALUE, pointer, " is not mapped");
-  const std::pair<Region, bool> mapping = *found;
-  mappings_.erase(std::next(found).base());
-  return mapping;
 }
 
 }  // namespace clq::runtime

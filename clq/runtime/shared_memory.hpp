@@ -12,7 +12,7 @@ namespace clq::runtime {
 class SharedMemory : public Storage {
  public:
   /// `alignment` is a power of two.
-  static void* allocate(Context& context, std::size_t bytes, std::size_t alignment);
+  static void* allocate(Context& context, std::size_t bytes, std::size_t alignment, bool read_only);
   /// Commands that were given the memory keep it until they end. Throws unless `pointer` is from `allocate`.
   static void free(const Context& context, const void* pointer);
 
@@ -21,17 +21,14 @@ class SharedMemory : public Storage {
   /// The same, but it throws `code` if there is none.
   static Ref<SharedMemory> at(const Context& context, const void* pointer, cl_int code);
 
-  using Storage::Storage;
+  SharedMemory(Context& context, Reachable memory, bool read_only)
+      : Storage(context, std::move(memory)), is_read_only(read_only) {}
 
   /// Throws unless the bytes end within it.
   Region region(const void* pointer, std::size_t bytes);
-  void add_mapping(const Region& mapped, bool writes);
-  /// Removes the newest mapping at `pointer`, and says if it was for writing. Throws if there is none.
-  std::pair<Region, bool> take_mapping(const void* pointer);
 
- private:
-  std::mutex mutex_;
-  std::vector<std::pair<Region, bool>> mappings_;
+  const bool is_read_only;  ///< For kernels.
+  Mappings mappings;
 };
 
 }  // namespace clq::runtime

@@ -3,18 +3,11 @@
 #include "clq/inspect/inspector.hpp"
 
 namespace clq::runtime {
-namespace {
-
-/// Programs round their range up to whole work-groups and forget the bounds check. CUDA hands out memory in blocks of
-/// this size, so that goes unnoticed on a GPU; it must not corrupt the heap on the host device.
-constexpr std::size_t block_bytes = 512;
-
-}  // namespace
 
 Storage::Storage(Context& context, cl_mem_flags flags, std::size_t bytes, void* host, const abi::Image* shape)
     : context_(&context), is_own_mirror_(would_be_own_mirror(context)) {
   const auto allocate = [bytes, image = shape != nullptr ? std::optional(*shape) : std::nullopt](Device& device) {
-    return image ? device.allocate_image(*image) : device.allocate(bytes + -bytes % block_bytes);
+    return image ? device.allocate_image(*image) : device.allocate(padded(bytes));
   };
   size = bytes;
   if ((flags & CL_MEM_USE_HOST_PTR) != 0) mirror_ = static_cast<std::byte*>(host);
@@ -47,13 +40,13 @@ Storage::Storage(Ref<Storage> parent, std::size_t origin, std::size_t bytes)
 }
 
 Storage::Storage(Context& context, Reachable memory)
-    : context_(&context),
-      is_own_mirror_(memory.is_coherent || context.first().info().is_host),
-      pinned_mirror_(std::move(memory.owned)) {
+    : context_(&context), is_own_mirror_(memory.is_coherent || context.first().info().is_host) {
+  const bool is_ours = memory.owned != nullptr;
+  (memory.is_shadowed ? allocation_ : pinned_mirror_) = std::move(memory.owned);
   address = memory.at;
   size = memory.bytes;
   if (is_own_mirror_ || memory.is_shadowed) mirror_ = backend::pointer_to(address);
-  if (inspect::Inspector* inspector = context.inspector()) inspector->created(*this, pinned_mirror_ != nullptr);
+  if (inspect::Inspector* inspector = context.inspector()) inspector->created(*this, is_ours);
 }
 
 Storage::~Storage() {

@@ -29,6 +29,10 @@ class Storage : public schedule::Memory {
   Storage(Context& context, Reachable memory);
   ~Storage() override;
 
+  /// Programs round their range up to whole work-groups and forget the bounds check. CUDA hands out memory in blocks of
+  /// 512 bytes, so that goes unnoticed on a GPU; it must not corrupt the heap on the host device.
+  static std::size_t padded(std::size_t bytes) { return bytes + -bytes % 512; }
+
   bool is_replicated() const { return replicas_ != nullptr; }
   /// The bytes as commands of this device name them.
   Ref<Storage> on(Device& device);

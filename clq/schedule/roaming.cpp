@@ -40,8 +40,9 @@ Claims claims_of(const Operation& operation) {
 void replace_remote_predecessors(Command& command, Inbox& inbox) {
   for (Edge& edge : command.edges) {
     if (!edge.remote) continue;
-    const Ref<Command> remote = std::exchange(edge.from, make_ref<Command>());
-    Command& stand_in = *edge.from;
+    const Ref<Command> remote = std::exchange(edge.from, make_ref<StandIn>());
+    auto& stand_in = static_cast<StandIn&>(*edge.from);
+    stand_in.remote = remote;
     stand_in.memo = remote->memo;
     stand_in.roams = remote->sequence != nullptr;
     if (remote->ended()) {
@@ -49,8 +50,8 @@ void replace_remote_predecessors(Command& command, Inbox& inbox) {
       stand_in.stage = Command::Stage::ended;
       continue;
     }
-    remote->watch(Status::complete, [remote, waiting = edge.from, &inbox] {
-      waiting->cause = remote->failure();
+    remote->watch(Status::complete, [waiting = Ref<StandIn>(&stand_in), &inbox] {
+      waiting->cause = waiting->remote->failure();
       inbox.push({Message::Kind::finish, waiting});
       inbox.rouse();
     });

@@ -7,6 +7,11 @@
 
 namespace clq::schedule {
 
+/// A gate in the place of another engine's command or gate.
+struct StandIn : Command {
+  Ref<Command> remote;
+};
+
 /// Replaces each predecessor that is another engine's by a stand-in, which ends when it has.
 void replace_remote_predecessors(Command& command, Inbox& inbox);
 

@@ -14,6 +14,17 @@ constexpr Duration alert_time = 2ms;
 /// Taking messages one by one would bounce their cache lines, and slow the enqueuing thread.
 constexpr Duration gather_time = 2us;
 
+/// The schedulers whose threads have ended.
+struct Stopped {
+  SpinLock lock;
+  std::vector<Scheduler*> schedulers;
+};
+
+Stopped& all_stopped() {
+  static Stopped& only = *new Stopped;
+  return only;
+}
+
 }  // namespace
 
 Scheduler::Scheduler(const Environment& environment, Limits limits)
@@ -24,13 +35,19 @@ Scheduler::Scheduler(const Environment& environment, Limits limits)
       observer_(environment.observer),
       thread_(start_thread("clq engine", [this] { serve(); })) {}
 
-Scheduler::~Scheduler() { stop(); }
+Scheduler::~Scheduler() {
+  stop();
+  const std::lock_guard guard(all_stopped().lock);
+  std::erase(all_stopped().schedulers, this);
+}
 
 void Scheduler::stop() {
   if (stopped_.exchange(true)) return;
   inbox().push({Message::Kind::sweep, nullptr});
   inbox().rouse();
   thread_.join();
+  const std::lock_guard guard(all_stopped().lock);
+  all_stopped().schedulers.push_back(this);
 }
 
 void Scheduler::linger_at_exit(Duration patience) {
@@ -104,6 +121,17 @@ void Scheduler::hurry() {
 }
 
 Scheduler::Turn Scheduler::take_turn() {
+  // A command may wait for another device's, whose engine nobody else steps any more.
+  if (stopped_ && all_stopped().lock.try_lock()) {
+    const std::lock_guard guard(all_stopped().lock, std::adopt_lock);
+    for (Scheduler* other : all_stopped().schedulers) {
+      if (other != this) other->take_own_turn();
+    }
+  }
+  return take_own_turn();
+}
+
+Scheduler::Turn Scheduler::take_own_turn() {
   const std::unique_lock lock(engine_lock_, std::try_to_lock);
   if (!lock) return {};
   const bool moved = engine_.step();

@@ -80,6 +80,7 @@ class Scheduler {
   class Driver;
 
   Turn take_turn();
+  Turn take_own_turn();
   Duration drive(Time since, Duration handover);
   void observe(const Command& command);
   void serve();

@@ -8,6 +8,8 @@
 
 namespace clq::schedule {
 
+class Inbox;
+
 /// How a command relates to the rest of an out-of-order queue.
 struct Ordering {
   bool after_all = false;   ///< It follows every earlier command.
@@ -48,6 +50,8 @@ class Sequence : public Counted {
   Ref<Failure> take_unseen_failure();
   /// Called on a worker when a failure starts at one of its commands.
   virtual void report(const Failure& /*failure*/) {}
+  /// Its engine's, if other engines' commands may wait for its own.
+  virtual Inbox* inbox() { return nullptr; }
 
   /// The engine's: the batch that this sequence's next command would join.
   Ref<Batch> batch;

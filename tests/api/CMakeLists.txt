@@ -1,12 +1,15 @@
 # The C++ API and the extensions beneath it, on clq's first device.
-clq_test(api_test SOURCES command_buffer_test.cpp commands_test.cpp graphs_test.cpp resident_test.cpp tasks_test.cpp
-                          waits_test.cpp
+clq_test(api_test SOURCES command_buffer_test.cpp commands_test.cpp devices_test.cpp graphs_test.cpp resident_test.cpp
+                          tasks_test.cpp waits_test.cpp
          USES clq::clq GTest::gmock)
 target_compile_definitions(api_test PRIVATE CLQ_EXTENSION_HEADER="${PROJECT_SOURCE_DIR}/clq/include/clq/cl_ext_clq.h")
 set(cache CLQ_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
 add_test(NAME residents_survive_a_restart_after_every_message COMMAND api_test --gtest_filter=Residents.*)
 set_tests_properties(residents_survive_a_restart_after_every_message PROPERTIES TIMEOUT 300
                      ENVIRONMENT "${cache};CLQ_RESTART_RESIDENTS=1")
+add_test(NAME extensions_work_on_two_devices COMMAND api_test --gtest_filter=TwoDevices.*)
+set_tests_properties(extensions_work_on_two_devices PROPERTIES TIMEOUT 300 FAIL_REGULAR_EXPRESSION SKIPPED
+                     ENVIRONMENT "${cache};CLQ_DEVICE_COPIES=2")
 
 if(NOT CLQ_SANITIZE MATCHES thread)
   add_executable(lifetime_test lifetime_test.cpp)

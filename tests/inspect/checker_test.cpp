@@ -51,6 +51,14 @@ struct Bench {
   std::uint64_t count = 0;
 };
 
+TEST(Touches, SideBySideMeetOnlyIfTheyAreOnDifferentDevices) {
+  const Touch left{nullptr, {0, 16, 64}, {8, 4}, true};
+  Touch right{nullptr, {8, 16, 64}, {8, 4}, false};
+  EXPECT_FALSE(overlap(left, right));
+  right.copy = 4096;
+  EXPECT_TRUE(overlap(left, right));
+}
+
 /// Writes a random program into a Bench, and works out its conflicts from a plain table of all paths.
 class RandomProgram {
  public:

@@ -62,6 +62,21 @@ TEST_F(SeveralDevices, WriteTheirOwnSubBuffersAtOnceAndShareWhatTheyRead) {
   EXPECT_EQ(contents<cl_uint>(whole), expected);
 }
 
+TEST_F(SeveralDevices, KeepAWriteThatComesWhileItsBufferMigrates) {
+  Words expected(4 << 20);
+  cl_mem memory = make(clCreateBuffer, context, CL_MEM_COPY_HOST_PTR, 4 * expected.size(), expected.data());
+  cl_kernel peek = kernel("kernel void k(global const uint* v, global uint* out) { *out = *v; }");
+  set_arguments(peek, memory, buffer(4));
+  cl_event peeked = launch(on[2], peek, {1});
+  cl_command_queue beside = new_queue(0);
+  // From the far end, which the migration reaches last.
+  for (size_t at = expected.size() - 1; at > expected.size() - 1000 && status_of(peeked) > CL_COMPLETE; --at) {
+    expected[at] = 7;
+    enqueue({}, clEnqueueWriteBuffer, beside, memory, CL_TRUE, 4 * at, 4, &expected[at]);
+  }
+  EXPECT_TRUE(contents<cl_uint>(memory) == expected);
+}
+
 TEST_F(SeveralDevices, PassOnAFailureOnlyOnceEveryPredecessorHasEnded) {
   cl_event failing = gate();
   cl_event slow = gate();

@@ -234,6 +234,18 @@ TEST_F(Images, OverABufferShareItsBytes) {
   EXPECT_EQ(contents(buffers[0]), expected);
 }
 
+TEST_F(Images, OverABufferAreFilledOnlyInTheirRegion) {
+  constexpr size_t width = 64, height = 13;
+  cl_image_desc descriptor{CL_MEM_OBJECT_IMAGE2D, width, height};
+  descriptor.buffer = buffer_of(Bytes(4 * width * height));
+  const Triple origin{3, 1, 0}, part{5, 11, 1};
+  const cl_uint4 colour{{9}};
+  enqueue({}, clEnqueueFillImage, ordered, image(four_bytes, descriptor), &colour, origin.data(), part.data());
+  Words expected(width * height);
+  for (size_t row = 1; row < 12; ++row) std::fill_n(&expected[row * width + 3], 5, 9);
+  EXPECT_EQ(contents<cl_uint>(descriptor.buffer), expected);
+}
+
 TEST_F(Images, KeepTheirOrderInABatchThatRepeats) {
   const cl_image_desc descriptor{CL_MEM_OBJECT_IMAGE2D, 8, 8};
   const Triple size{8, 8, 1};

@@ -82,6 +82,16 @@ TEST_F(SharedMemory, IsCopiedFilledAndSharedWithABuffer) {
   }
 }
 
+TEST_F(SharedMemory, MayBeGivenByItsEndAndOverrunALittle) {
+  cl_uint* const memory = allocate(1000);
+  cl_kernel function =
+      kernel("kernel void k(global uint* begin, global uint* end) { begin[get_global_id(0)] = end - begin; }");
+  ok(clSetKernelArgSVMPointer(function, 0, memory));
+  ok(clSetKernelArgSVMPointer(function, 1, memory + 1000));
+  launch(ordered, function, {1024});
+  while_mapped(memory, 1000, CL_MAP_READ, [&] { EXPECT_EQ(Words(memory, memory + 1000), Words(1000, 1000)); });
+}
+
 TEST_F(SharedMemory, ThatIsMisusedGivesTheSpecifiedCode) {
   cl_uint* const memory = allocate(16);
   cl_uint own = 0;
@@ -98,6 +108,12 @@ TEST_F(SharedMemory, ThatIsMisusedGivesTheSpecifiedCode) {
   const cl_bool yes = CL_TRUE;
   EXPECT_EQ(clSetKernelExecInfo(function, CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM, sizeof yes, &yes),
             CL_INVALID_OPERATION);
+
+  void* const freed = clSVMAlloc(context, 0, 64, 0);
+  ok(clSetKernelArgSVMPointer(function, 0, freed));
+  ok(clSetKernelArg(function, 1, sizeof own, &own));
+  clSVMFree(context, freed);
+  EXPECT_EQ(clEnqueueTask(queue, function, 0, nullptr, nullptr), CL_INVALID_KERNEL_ARGS);
 }
 
 }  // namespace

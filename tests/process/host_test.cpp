@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <future>
@@ -172,6 +173,30 @@ TEST(StaticDestructors, MayOpenAGateAndWaitBeforeTheyRelease) {
       const cl_int status =
           clEnqueueReadBuffer(handles.queue, handles.small, CL_TRUE, 0, 4, &value, 0, nullptr, nullptr);
       return (status == CL_SUCCESS ? value == 7 : on_gpu) && handles.release();
+    };
+  });
+}
+
+TEST(StaticDestructors, MayWaitForAnEdgeBetweenDevices) {
+  in_new_process([] {
+    setenv("CLQ_DEVICE_COPIES", "2", 1);
+    const Session session;
+    std::array<cl_device_id, 2> both{};
+    ok(clGetDeviceIDs(session.platform, CL_DEVICE_TYPE_ALL, both.size(), both.data(), nullptr));
+    cl_context context = create(clCreateContext, nullptr, both.size(), both.data(), nullptr, nullptr);
+    cl_command_queue first = create(clCreateCommandQueueWithProperties, context, both[0], nullptr);
+    cl_command_queue second = create(clCreateCommandQueueWithProperties, context, both[1], nullptr);
+    cl_mem memory = create(clCreateBuffer, context, 0, 4, nullptr);
+    last_will.step = [=, on_gpu = session.on_gpu()] {
+      const cl_uint seven = 7;
+      cl_uint value = 0;
+      cl_event written = nullptr;
+      clEnqueueWriteBuffer(first, memory, CL_FALSE, 0, 4, &seven, 0, nullptr, &written);
+      const cl_int status = clEnqueueReadBuffer(second, memory, CL_TRUE, 0, 4, &value, 1, &written, nullptr);
+      clReleaseEvent(written);
+      const cl_int released = clReleaseMemObject(memory) | clReleaseCommandQueue(first) |
+                              clReleaseCommandQueue(second) | clReleaseContext(context);
+      return (status == CL_SUCCESS ? value == seven : on_gpu) && released == CL_SUCCESS;
     };
   });
 }

@@ -36,20 +36,32 @@ class Program : public detail::Handle<cl_program> {
     return Kernel(detail::create(clCreateKernel, get(), name.c_str()).get());
   }
 
+  /// For the first of its devices.
   std::string binary() const {
-    std::string bytes(detail::info<std::size_t>(clGetProgramInfo, get(), CL_PROGRAM_BINARY_SIZES), '\0');
-    char* place = bytes.data();
-    detail::check(clGetProgramInfo(get(), CL_PROGRAM_BINARIES, sizeof place, &place, nullptr));
+    std::vector<char*> places(device_count());
+    std::string bytes(of_first_device<std::size_t>(CL_PROGRAM_BINARY_SIZES), '\0');
+    places.front() = bytes.data();
+    detail::check(clGetProgramInfo(get(), CL_PROGRAM_BINARIES, places.size() * sizeof(char*), places.data(), nullptr));
     return bytes;
   }
 
   /// The compiler's warnings.
   std::string log() const {
-    auto* const device = detail::info<cl_device_id>(clGetProgramInfo, get(), CL_PROGRAM_DEVICES);
+    auto* const device = of_first_device<cl_device_id>(CL_PROGRAM_DEVICES);
     return detail::text(clGetProgramBuildInfo, get(), device, CL_PROGRAM_BUILD_LOG);
   }
 
  private:
+  cl_uint device_count() const { return detail::info<cl_uint>(clGetProgramInfo, get(), CL_PROGRAM_NUM_DEVICES); }
+
+  template <class T>
+  T of_first_device(cl_program_info name) const {
+    std::vector<T> all(device_count());
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a handle
+    detail::check(clGetProgramInfo(get(), name, all.size() * sizeof(T), static_cast<void*>(all.data()), nullptr));
+    return all.front();
+  }
+
   void build(Handle made, const std::string& options) {
     detail::check(clBuildProgram(made.get(), 0, nullptr, options.c_str(), nullptr, nullptr));
     Handle::operator=(std::move(made));

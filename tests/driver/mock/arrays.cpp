@@ -8,7 +8,7 @@ namespace {
 
 struct Array {
   std::size_t row_bytes, rows, slices, pixel_bytes;
-  std::vector<std::byte> bytes;
+  CUdeviceptr data = 0;
   int views = 0;  // Textures and surfaces.
 };
 
@@ -46,7 +46,7 @@ struct Side {
   std::byte* row(std::size_t row, std::size_t slice, std::size_t width) const {
     if (type != CU_MEMORYTYPE_ARRAY) return gpu.memory.reach(address + (slice * height + row) * pitch, width);
     Array& whole = arrays.all[array];
-    return &whole.bytes[((z + slice) * whole.rows + y + row) * whole.row_bytes + x];
+    return gpu.memory.reach(whole.data + ((z + slice) * whole.rows + y + row) * whole.row_bytes + x, 1);
   }
 };
 
@@ -77,9 +77,8 @@ CUresult cuArray3DCreate(CUarray* array, const CUDA_ARRAY3D_DESCRIPTOR* given) {
         given->Format < CU_AD_FORMAT_HALF ? 1U << (given->Format - 1) % 7 : given->Format / 8;
     Array made{given->Width * given->NumChannels * channel_bytes, given->Height, std::max<std::size_t>(given->Depth, 1),
                given->NumChannels * channel_bytes};
-    gpu.memory.need(made.row_bytes * made.rows * made.slices);
-    made.bytes.resize(made.row_bytes * made.rows * made.slices);
-    *array = arrays.all.add(std::move(made));
+    made.data = gpu.memory.allocate(made.row_bytes * made.rows * made.slices, Memory::plain);
+    *array = arrays.all.add(made);
   });
 }
 
@@ -87,6 +86,7 @@ CUresult cuArrayDestroy(CUarray array) {
   return release(__func__, Needs::context, [&] {
     wait_for_device();
     demand(arrays.all[array].views == 0, "a texture or a surface still names the array");
+    gpu.memory.free(arrays.all[array].data, Memory::plain);
     arrays.all.remove(array);
   });
 }
