@@ -66,7 +66,8 @@ void check_fits(const clq::abi::Image& layout, const Buffer& buffer) {
   const std::size_t pitch_unit = std::size_t{Image::pitch_alignment} * layout.pixel_bytes();
   require(layout.row_pitch % pitch_unit == 0, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "row pitch ", layout.row_pitch,
           " of an image over a buffer is not a multiple of ", pitch_unit);
-  const std::uint64_t origin = buffer.uses_svm ? buffer.storage().address : buffer.offset;
+  const bool is_textured_svm = buffer.uses_svm && !buffer.context().first().info().is_host;
+  const std::uint64_t origin = is_textured_svm ? buffer.storage().address : buffer.offset;
   require(origin % Image::base_alignment == 0, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "origin ", origin,
           " of the image's buffer is not a multiple of ", Image::base_alignment);
 }

@@ -1,12 +1,12 @@
 # The CUDA back end on a mock driver, and faults on a real GPU.
 
-add_library(mock_driver OBJECT mock/arrays.cpp mock/driver.cpp)
+add_library(mock_driver OBJECT mock/arrays.cpp mock/driver.cpp mock/ranges.cpp)
 set_target_properties(mock_driver PROPERTIES CXX_VISIBILITY_PRESET default)
 target_include_directories(mock_driver SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 # LeakSanitizer now and then crashes on the dynamic thread-local storage of a library that was loaded late.
 target_compile_options(mock_driver PRIVATE -O0 -ftls-model=initial-exec)
 
-add_executable(driver_test driver_test.cpp fault_test.cpp)
+add_executable(driver_test driver_test.cpp fault_test.cpp features_test.cpp)
 target_include_directories(driver_test SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(driver_test PRIVATE CL_TARGET_OPENCL_VERSION=300 CLQ_MOCK_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_options(driver_test PRIVATE -O0)

@@ -19,6 +19,7 @@ int attribute_of_device(CUdevice_attribute attribute) {
       {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 4},
       {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_WIDTH, 32768},
       {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH, 16384},
+      {CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 1},
       {CU_DEVICE_ATTRIBUTE_WARP_SIZE, 32},
       {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, most_threads},
       {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, most_threads},
@@ -298,20 +299,6 @@ CUresult cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc* access, st
     check_device(access->location.id);
   });
 }
-
-// The mock's device memory is the host's, so it says that it cannot map memory into reserved addresses.
-#define NOT_SUPPORTED(name, ...)                                                    \
-  CUresult name(__VA_ARGS__) {                                                      \
-    return serve(#name, [] { demand(false, "the device does not support this"); }); \
-  }
-NOT_SUPPORTED(cuMemAddressReserve, CUdeviceptr*, std::size_t, std::size_t, CUdeviceptr, unsigned long long)
-NOT_SUPPORTED(cuMemAddressFree, CUdeviceptr, std::size_t)
-NOT_SUPPORTED(cuMemCreate, CUmemGenericAllocationHandle*, std::size_t, const CUmemAllocationProp*, unsigned long long)
-NOT_SUPPORTED(cuMemRelease, CUmemGenericAllocationHandle)
-NOT_SUPPORTED(cuMemMap, CUdeviceptr, std::size_t, std::size_t, CUmemGenericAllocationHandle, unsigned long long)
-NOT_SUPPORTED(cuMemUnmap, CUdeviceptr, std::size_t)
-NOT_SUPPORTED(cuMemSetAccess, CUdeviceptr, std::size_t, const CUmemAccessDesc*, std::size_t)
-NOT_SUPPORTED(cuMemGetAllocationGranularity, std::size_t*, const CUmemAllocationProp*, CUmemAllocationGranularity_flags)
 
 CUresult cuMemPoolTrimTo(CUmemoryPool pool, std::size_t /*kept*/) {
   return serve(__func__, [&] {

@@ -71,11 +71,16 @@ class Memory {
 
   /// A range that the device is to touch. The driver would take ordinary memory for a copy, but block the caller.
   std::byte* reach(CUdeviceptr address, std::size_t bytes) const {
+    for (const auto& [start, memory] : mapped) {
+      if (address - start < find(memory)->size) return reach(memory + (address - start), bytes);
+    }
     const Block* const block = find(address);
     demand(block != nullptr && bytes <= block->start + block->size - address,
            "the device touches a range that is not within one live allocation");
     return reinterpret_cast<std::byte*>(address);
   }
+
+  std::map<CUdeviceptr, CUdeviceptr> mapped;  ///< The block behind each reserved range.
 
  private:
   static bool reuse(std::multiset<std::size_t>& freed, std::size_t bytes) {
