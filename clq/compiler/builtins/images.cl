@@ -36,9 +36,9 @@
     return sample_##suffix(IMAGE, geometry, dimensions, bits_of(sampler), place);                    \
   }
 
-#define WRITE(kind, n, geometry, T, suffix)                                                        \
-  BUILTIN void write_image##suffix(write_only image##kind##_t image, int##n at, T##4 colour) {     \
-    store(IMAGE, IMAGE->surface, geometry, WIDEN_##kind(int, at), packed_##suffix(IMAGE, colour)); \
+#define WRITE(kind, n, geometry, T, suffix)                                                    \
+  BUILTIN void write_image##suffix(write_only image##kind##_t image, int##n at, T##4 colour) { \
+    write_##suffix(IMAGE, geometry, WIDEN_##kind(int, at), colour);                            \
   }
 
 #define FOR_COLOURS(DEFINE, ...) \

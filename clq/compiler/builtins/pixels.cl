@@ -8,11 +8,14 @@ typedef const global struct {
   uint size[3], geometry, order, type, format;
 }* Image;
 
-static uint channel_count(Image image) { return image->format & 0xff; }
-static uint channel_bytes(Image image) { return image->format >> 8 & 0xff; }
-static Number number(Image image) { return image->format >> 16 & 0xff; }
-static bool is_bgra(Image image) { return (image->format & 1 << 24) != 0; }
-static uint pixel_bytes(Image image) { return channel_count(image) * channel_bytes(image); }
+typedef uint Format;
+static uint channel_count(Format format) { return format & 0xff; }
+static uint channel_bytes(Format format) { return format >> 8 & 0xff; }
+static Number number(Format format) { return format >> 16 & 0xff; }
+static bool is_bgra(Format format) { return (format & 1 << 24) != 0; }
+static uint pixel_bytes(Format format) { return channel_count(format) * channel_bytes(format); }
+// RGBA in normalised bytes is most programs' format, and moves so little memory that the tests of a format would show.
+#define USUAL_FORMAT (4 | 1 << 8 | unorm << 16)
 
 #define VECTOR_AS(T, x) __builtin_convertvector(x, T)
 
@@ -23,7 +26,7 @@ static bool is_within(Image image, int3 at) {
 }
 
 static global uchar* address_of(Image image, int3 at) {
-  const ulong in_row = (ulong)at.x * pixel_bytes(image);
+  const ulong in_row = (ulong)at.x * pixel_bytes(image->format);
   return (global uchar*)(image->data + at.z * image->slice_pitch + at.y * image->row_pitch + in_row);
 }
 
@@ -37,20 +40,21 @@ static uint4 load_within(Image image, int3 at) {
   uint4 channels = 0;
   if (!is_within(image, at)) return channels;
   const global uchar* const pixel = address_of(image, at);
-  const uint bytes = channel_bytes(image);
+  const uint bytes = channel_bytes(image->format);
   channels.x = load_channel(pixel, bytes, 0);
-  if (channel_count(image) > 1) channels.y = load_channel(pixel, bytes, 1);
-  if (channel_count(image) > 2) channels.zw = (uint2)(load_channel(pixel, bytes, 2), load_channel(pixel, bytes, 3));
+  if (channel_count(image->format) > 1) channels.y = load_channel(pixel, bytes, 1);
+  if (channel_count(image->format) > 2)
+    channels.zw = (uint2)(load_channel(pixel, bytes, 2), load_channel(pixel, bytes, 3));
   return channels;
 }
 
 // From the order of the channels to that of a colour.
-#define ARRANGE(T)                                                   \
-  static BUILTIN T##4 arranged(Image image, T##4 channels) {         \
-    if (is_bgra(image)) channels = channels.zyxw;                    \
-    if ((channel_count(image) & 1) != 0) channels.y = 0;             \
-    if ((channel_count(image) & 4) == 0) channels.zw = (T##2)(0, 1); \
-    return channels;                                                 \
+#define ARRANGE(T)                                                           \
+  static BUILTIN T##4 arranged(Image image, T##4 channels) {                 \
+    if (is_bgra(image->format)) channels = channels.zyxw;                    \
+    if ((channel_count(image->format) & 1) != 0) channels.y = 0;             \
+    if ((channel_count(image->format) & 4) == 0) channels.zw = (T##2)(0, 1); \
+    return channels;                                                         \
   }
 ARRANGE(float)
 ARRANGE(uint)
@@ -59,7 +63,7 @@ static uint unsigned_limit(uint bytes) { return ~0u >> (32 - 8 * bytes); }
 static int signed_limit(uint bytes) { return unsigned_limit(bytes) >> 1; }
 
 static int4 with_sign(Image image, uint4 channels) {
-  const int unused = 32 - 8 * channel_bytes(image);
+  const int unused = 32 - 8 * channel_bytes(image->format);
   return as_int4(channels << unused) >> unused;
 }
 
@@ -70,11 +74,11 @@ static int4 i_from(Image image, uint4 channels) {
 
 static float4 f_from(Image image, uint4 channels) {
   float4 colour = as_float4(channels);
-  if (number(image) == unorm) {
-    colour = VECTOR_AS(float4, channels) / unsigned_limit(channel_bytes(image));
-  } else if (number(image) == snorm) {
-    colour = fmax(VECTOR_AS(float4, with_sign(image, channels)) / signed_limit(channel_bytes(image)), -1.0f);
-  } else if (channel_bytes(image) == 2) {
+  if (number(image->format) == unorm) {
+    colour = VECTOR_AS(float4, channels) / unsigned_limit(channel_bytes(image->format));
+  } else if (number(image->format) == snorm) {
+    colour = fmax(VECTOR_AS(float4, with_sign(image, channels)) / signed_limit(channel_bytes(image->format)), -1.0f);
+  } else if (channel_bytes(image->format) == 2) {
     colour = VECTOR_AS(float4, as_half4(VECTOR_AS(ushort4, channels)));
   }
   return arranged(image, colour);
@@ -108,16 +112,16 @@ static uint4 channels_from_h(Number kind, uint bytes, half4 colour) {
 }
 
 // The pixel's bytes, from the first. Each size of channel has a branch of its own, in which the limits are constants.
-#define PACKED(T, suffix)                                                                                 \
-  static uint4 packed_##suffix(Image image, T##4 colour) {                                                \
-    if ((channel_bytes(image) & 1) != 0) {                                                                \
-      uint4 words = channels_from_##suffix(number(image), 1, colour);                                     \
-      words.x = as_uint(VECTOR_AS(uchar4, words));                                                        \
-      if (is_bgra(image)) words.x = as_uint(as_uchar4(words.x).zyxw);                                     \
-      return words;                                                                                       \
-    }                                                                                                     \
-    if ((channel_bytes(image) & 4) != 0) return channels_from_##suffix(number(image), 4, colour);         \
-    return (uint4)(as_uint2(VECTOR_AS(ushort4, channels_from_##suffix(number(image), 2, colour))), 0, 0); \
+#define PACKED(T, suffix)                                                                                  \
+  static uint4 packed_##suffix(Format format, T##4 colour) {                                               \
+    if ((channel_bytes(format) & 1) != 0) {                                                                \
+      uint4 words = channels_from_##suffix(number(format), 1, colour);                                     \
+      words.x = as_uint(VECTOR_AS(uchar4, words));                                                         \
+      if (is_bgra(format)) words.x = as_uint(as_uchar4(words.x).zyxw);                                     \
+      return words;                                                                                        \
+    }                                                                                                      \
+    if ((channel_bytes(format) & 4) != 0) return channels_from_##suffix(number(format), 4, colour);        \
+    return (uint4)(as_uint2(VECTOR_AS(ushort4, channels_from_##suffix(number(format), 2, colour))), 0, 0); \
   }
 PACKED(float, f)
 PACKED(half, h)
@@ -147,9 +151,9 @@ PACKED(uint, ui)
   return
 #endif
 
-// A write outside the image does nothing. The caller loads the surface before it packs, so one wait serves both loads.
-static void store(Image image, ulong surface, Geometry geometry, int3 at, uint4 words) {
-  const uint bytes = pixel_bytes(image);
+// A write outside the image does nothing.
+static void store(Image image, Format format, ulong surface, Geometry geometry, int3 at, uint4 words) {
+  const uint bytes = pixel_bytes(format);
 #ifdef GPU
   if (geometry == layered) {
     SURFACE_STORES("a2d", "%3, %1, %2, %2");
@@ -167,3 +171,16 @@ static void store(Image image, ulong surface, Geometry geometry, int3 at, uint4 
   if (bytes == 2) *(global ushort*)pixel = words.x;
   if (bytes == 1) *pixel = words.x;
 }
+
+// The surface is loaded before the format is tested, so one wait serves both loads.
+#define WRITE_PIXEL(T, suffix, is_usual)                                                                           \
+  static void write_##suffix(Image image, Geometry geometry, int3 at, T##4 colour) {                               \
+    const ulong surface = image->surface;                                                                          \
+    const Format format = image->format;                                                                           \
+    if (is_usual) return store(image, USUAL_FORMAT, surface, geometry, at, packed_##suffix(USUAL_FORMAT, colour)); \
+    store(image, format, surface, geometry, at, packed_##suffix(format, colour));                                  \
+  }
+WRITE_PIXEL(float, f, format == USUAL_FORMAT)
+WRITE_PIXEL(half, h, format == USUAL_FORMAT)
+WRITE_PIXEL(int, i, false)
+WRITE_PIXEL(uint, ui, false)

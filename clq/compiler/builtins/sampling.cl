@@ -70,15 +70,6 @@ static int4 i_at(Image image, Geometry geometry, float3 pixel, bool border) {
   return as_int4(ui_at(image, geometry, pixel, border));
 }
 
-// The place is mirrored here: in three dimensions, a texture that mirrors is off by more than the CTS allows.
-static float4 filtered(Image image, Geometry geometry, uint dimensions, uint sampler, float3 place) {
-  const bool repeats = addressing(sampler) == CLK_ADDRESS_REPEAT;
-  const uint texture = repeats ? 4 : 2 + (addressing(sampler) == CLK_ADDRESS_CLAMP);
-  float3 at = repeats ? place : unnormalised(image, dimensions, sampler, place);
-  if (dimensions == 1) at.y = 0.5f;
-  return arranged(image, fetch_float(image->textures[texture], geometry, at, place.z));
-}
-
 #else
 
 static uint4 load_at(Image image, float3 pixel, bool border) {
@@ -94,12 +85,17 @@ PIXEL_AT(float, f)
 PIXEL_AT(int, i)
 PIXEL_AT(uint, ui)
 
-static float4 filtered(Image image, Geometry geometry, uint dimensions, uint sampler, float3 place) {
+#endif
+
+static float4 weighed(Image image, Geometry geometry, uint dimensions, uint sampler, float3 place) {
   const float3 centred =
       unnormalised(image, dimensions, sampler, place) - (sampled_axes(dimensions) ? (float3)0.5f : 0);
   const float3 first = FLOOR(centred);
   const float3 far = centred - first;
   float4 sum = 0;
+#ifdef GPU
+#pragma nounroll  // It is seldom run, and inlined at every read.
+#endif
   for (int corner = 0; corner < 1 << dimensions; ++corner) {
     const int3 is_far = (corner & (int3)(1, 2, 4)) != 0;
     const float3 weights = is_far ? far : 1 - far;
@@ -109,7 +105,21 @@ static float4 filtered(Image image, Geometry geometry, uint dimensions, uint sam
   return sum;
 }
 
+static float4 filtered(Image image, Geometry geometry, uint dimensions, uint sampler, float3 place) {
+#ifdef GPU
+  // The place is mirrored here: in three dimensions, a texture that mirrors is off by more than the CTS allows.
+  const bool repeats = addressing(sampler) == CLK_ADDRESS_REPEAT;
+  const uint texture = repeats ? 4 : 2 + (addressing(sampler) == CLK_ADDRESS_CLAMP);
+  float3 at = repeats ? place : unnormalised(image, dimensions, sampler, place);
+  if (dimensions == 1) at.y = 0.5f;
+  const Format format = image->format;
+  const float4 channels = fetch_float(image->textures[texture], geometry, at, place.z);
+  if (__builtin_expect(format == USUAL_FORMAT, true)) return channels;
+  // A texture weighs a byte of -128 as less than -1.
+  if (number(format) != snorm || channel_bytes(format) != 1) return arranged(image, channels);
 #endif
+  return weighed(image, geometry, dimensions, sampler, place);
+}
 
 static half4 h_at(Image image, Geometry geometry, float3 pixel, bool border) {
   return VECTOR_AS(half4, f_at(image, geometry, pixel, border));
