@@ -24,7 +24,8 @@ unsigned seed_count() {
 
 std::string label_of(const model::Program& program, const model::Step& step) {
   const auto on_host = [&program](Index cell) { return program.cells[cell].home >= model::Cell::Home::host; };
-  if (step.kind == Kind::kernel) return "kernel mix_cells";
+  if (step.kind == Kind::kernel) return std::string("kernel ") + kernel_of(program, step);
+  if (is_painted(program, step)) return "kernel paint";
   if (step.kind == Kind::native_kernel) return "native kernel";
   if (step.kind == Kind::fill) return "fill";
   if (!step.target || on_host(*step.target)) return "read";

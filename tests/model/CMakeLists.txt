@@ -1,5 +1,5 @@
 # Seeded random programs, and a sequential model of them.
-add_library(model STATIC generator.cpp judge.cpp order.cpp runner.cpp)
+add_library(model STATIC cells.cpp generator.cpp judge.cpp order.cpp runner.cpp)
 set_target_properties(model PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(model PUBLIC ${PROJECT_SOURCE_DIR} INTERFACE ..)
 target_compile_definitions(model PUBLIC CL_TARGET_OPENCL_VERSION=300)

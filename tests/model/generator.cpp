@@ -12,9 +12,10 @@ using Home = Cell::Home;
 
 constexpr std::size_t buffers_of_each_size = 3;
 constexpr std::size_t cells_in_a_buffer = 4;
+constexpr std::array optional_homes{Home::image, Home::image, Home::shared, Home::shared};
 
 Program make_empty(unsigned seed, std::size_t threads, const Options& options) {
-  Program program{.seed = seed, .threads = threads};
+  Program program{.seed = seed, .threads = threads, .uses_images_and_svm = options.images_and_svm && seed % 2 == 1};
   program.queues = {{}, {.in_order = true}, {.contended = true}, {.in_order = true}, {}, {.profiling = true}};
   for (const std::size_t words : options.cell_words) {
     for (std::size_t buffer = 0; buffer < buffers_of_each_size; ++buffer) {
@@ -24,6 +25,10 @@ Program make_empty(unsigned seed, std::size_t threads, const Options& options) {
     }
     for (const Home home : {Home::host, Home::host, Home::pinned_host, Home::pinned_host})
       program.cells.push_back({home, words});
+  }
+  if (!program.uses_images_and_svm) return program;
+  for (const std::size_t words : options.cell_words) {
+    for (const Home home : optional_homes) program.cells.push_back({home, words});
   }
   return program;
 }
@@ -68,8 +73,20 @@ class Generator {
   }
 
   Index cell(bool on_host) {
-    const std::size_t in_buffers = buffers_of_each_size * cells_in_a_buffer;
+    constexpr std::size_t in_buffers = buffers_of_each_size * cells_in_a_buffer;
+    if (!on_host && program_.uses_images_and_svm && chance(40))
+      return options_.cell_words.size() * (in_buffers + 4) + size_ * optional_homes.size() +
+             below(optional_homes.size());
     return size_ * (in_buffers + 4) + (on_host ? in_buffers + below(4) : below(in_buffers));
+  }
+
+  bool is_image(Index one) const { return program_.cells[one].home == Home::image; }
+
+  /// One that a kernel can take as a pointer.
+  Index linear_cell() {
+    Index one = cell(false);
+    while (is_image(one)) one = cell(false);
+    return one;
   }
 
   bool touches_host(const Step& step) const {
@@ -81,7 +98,7 @@ class Generator {
     const std::size_t roll = below(100);
     if (roll < 60) {
       const Word delay = size_ == 0 && chance(30) ? Word{1} << below(chance(3) ? 16 : 11) : 0;
-      return {.kind = Kind::kernel, .target = cell(false), .sources = {cell(false), cell(false)}, .delay = delay};
+      return {.kind = Kind::kernel, .target = linear_cell(), .sources = {cell(false), linear_cell()}, .delay = delay};
     }
     if (roll < 63) return {.kind = Kind::fill, .target = cell(false)};
     if (roll < 75) return {.kind = Kind::probe, .sources = {cell(false)}};
@@ -89,12 +106,14 @@ class Generator {
     Step step{.kind = roll < 94 ? Kind::transfer : Kind::rectangle, .target = cell(way == 0)};
     do step.sources = {cell(way == 1)};
     while (step.sources[0] == step.target);
+    // A copy between an image and a buffer has no pitch on the buffer's side.
+    if (way == 2 && is_image(step.sources[0]) != is_image(step.target.value_or(0))) step.kind = Kind::transfer;
     return step;
   }
 
   void add_host_work() {
     const std::size_t roll = options_.hidden_accesses ? below(3) : 0;
-    if (roll == 0) return void(add({.kind = Kind::native_kernel, .target = cell(false)}));
+    if (roll == 0) return void(add({.kind = Kind::native_kernel, .target = linear_cell()}));
     if (roll == 1) return void(add({.kind = Kind::host_task, .target = cell(true), .sources = {cell(true)}}));
     const Index mapped = cell(false);
     const Index map = add({.kind = Kind::map, .target = mapped, .blocking = chance(20)});
@@ -109,7 +128,7 @@ class Generator {
     users_.emplace_back();
     add({.kind = Kind::create, .target = temporary});
     const Index filled = add({.kind = Kind::transfer, .target = temporary, .sources = {cell(chance(50))}});
-    add({.kind = Kind::kernel, .target = cell(false), .sources = {temporary, cell(false)}, .after = {filled}});
+    add({.kind = Kind::kernel, .target = linear_cell(), .sources = {temporary, linear_cell()}, .after = {filled}});
     add({.kind = Kind::release, .target = temporary});
   }
 
@@ -241,10 +260,6 @@ class Generator {
 
 }  // namespace
 
-Program generate(unsigned seed, const Options& options) {
-  Program program = Generator(seed, options).run();
-  program.uses_images_and_svm = options.images_and_svm && seed % 2 == 1;
-  return program;
-}
+Program generate(unsigned seed, const Options& options) { return Generator(seed, options).run(); }
 
 }  // namespace model

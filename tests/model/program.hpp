@@ -17,7 +17,8 @@ using Index = std::size_t;
 
 /// A range of memory that steps read and write whole.
 struct Cell {
-  enum class Home { buffer, temporary_buffer, host, pinned_host };
+  /// An image is 2D. A `shared` cell is an allocation of shared virtual memory, with a buffer over it.
+  enum class Home { buffer, temporary_buffer, image, shared, host, pinned_host };
 
   Home home = Home::buffer;
   std::size_t words = 0;
@@ -83,12 +84,24 @@ struct Queue {
 struct Program {
   unsigned seed = 0;
   std::size_t threads = 1;
-  bool uses_images_and_svm = false;  ///< For some of its fills and transfers.
+  bool uses_images_and_svm = false;
   std::vector<Queue> queues;
   std::vector<std::size_t> buffer_words;
   std::vector<Cell> cells;
   std::vector<Step> steps;
 };
+
+/// Whether a kernel makes this transfer, as it does one from shared virtual memory or every other buffer to an image.
+inline bool is_painted(const Program& program, const Step& step) {
+  if (step.kind != Kind::transfer || program.cells[step.target.value_or(0)].home != Cell::Home::image) return false;
+  const Cell::Home from = program.cells[step.sources[0]].home;
+  return from == Cell::Home::shared || (from == Cell::Home::buffer && step.sources[0] % 2 == 0);
+}
+
+/// For a step of the kind `kernel`, whose first source may be an image.
+inline const char* kernel_of(const Program& program, const Step& step) {
+  return program.cells[step.sources[0]].home == Cell::Home::image ? "mix_image" : "mix_cells";
+}
 
 struct Options {
   std::size_t steps = 1000;  ///< At least.

@@ -1,36 +1,25 @@
 #include "runner.hpp"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <condition_variable>
+#include <map>
 #include <mutex>
 #include <span>
 #include <thread>
 
 #include "arithmetic.hpp"
+#include "cells.hpp"
 #include "order.hpp"
 
 namespace model {
 namespace {
 
-using Home = Cell::Home;
-using Buffer = Owned<cl_mem, clReleaseMemObject>;
 using Event = Owned<cl_event, clReleaseEvent>;
 using Kernel = Owned<cl_kernel, clReleaseKernel>;
+using Queues = std::vector<Owned<cl_command_queue, clReleaseCommandQueue>>;
 
 constexpr cl_int gate_failure = -1234;
-
-void need(cl_int status) {
-  if (status != CL_SUCCESS) throw Refusal("OpenCL error " + std::to_string(status));
-}
-
-auto create(auto function, auto... arguments) {
-  cl_int status = CL_INVALID_VALUE;
-  auto* const handle = function(arguments..., &status);
-  need(status);
-  return handle;
-}
 
 cl_int status_of(cl_event event) {
   cl_int status = CL_QUEUED;
@@ -38,25 +27,37 @@ cl_int status_of(cl_event event) {
   return status;
 }
 
+Queues make_queues(const Program& program, cl_context context, std::span<const cl_device_id> devices) {
+  Queues queues;
+  for (const Queue& queue : program.queues) {
+    const cl_queue_properties properties[] = {CL_QUEUE_PROPERTIES,
+                                              (queue.in_order ? 0U : CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) |
+                                                  (queue.profiling ? CL_QUEUE_PROFILING_ENABLE : 0U),
+                                              0};
+    queues.emplace_back(
+        create(clCreateCommandQueueWithProperties, context, devices[queues.size() % devices.size()], properties));
+  }
+  return queues;
+}
+
 /// One run of a program. A step's state is its thread's until `issued`; `mutex_` guards the outcome.
 class Run {
  public:
   Run(const Program& program, cl_context context, std::span<const cl_device_id> devices, cl_program kernels)
-      : program_(program), order_(program), context_(context), states_(program.steps.size()) {
+      : program_(program),
+        order_(program),
+        context_(context),
+        queues_(make_queues(program, context, devices)),
+        kernels_(program.threads),
+        cells_(program, context, queues_[0].get()),
+        states_(program.steps.size()) {
     outcome_.steps.resize(program.steps.size());
-    for (const Queue& queue : program.queues) {
-      const cl_queue_properties properties[] = {CL_QUEUE_PROPERTIES,
-                                                (queue.in_order ? 0U : CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) |
-                                                    (queue.profiling ? CL_QUEUE_PROFILING_ENABLE : 0U),
-                                                0};
-      queues_.emplace_back(
-          create(clCreateCommandQueueWithProperties, context, devices[queues_.size() % devices.size()], properties));
+    for (auto& own : kernels_) {
+      for (const char* name : {"mix_cells", "mix_image", "paint"})
+        own[name].reset(create(clCreateKernel, kernels, name));
     }
-    for (Index thread = 0; thread < program.threads; ++thread)
-      kernels_.emplace_back(create(clCreateKernel, kernels, "mix_cells"));
     failed_gate_.reset(create(clCreateUserEvent, context));
     need(clSetUserEventStatus(failed_gate_.get(), gate_failure));
-    make_memory();
 
     std::vector<std::optional<Index>> last(program.queues.size());
     for (Index index = 0; index < program.steps.size(); ++index) {
@@ -103,79 +104,11 @@ class Run {
     void* memory;  // A cl_mem, which clq turns into a pointer.
   };
 
-  // The buffers take turns at being plain, pinned and the program's own memory.
-  void make_memory() {
-    for (const std::size_t words : program_.buffer_words) backing_.emplace_back(words);
-    for (Index index = 0; index < program_.cells.size(); ++index) {
-      const Cell& cell = program_.cells[index];
-      if (cell.home == Home::buffer) initialise({&backing_[cell.buffer][cell.offset], cell.words}, index);
-    }
-    constexpr std::array<cl_mem_flags, 3> flags{CL_MEM_COPY_HOST_PTR, CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR,
-                                                CL_MEM_USE_HOST_PTR};
-    for (Words& words : backing_) {
-      if (program_.uses_images_and_svm && buffers_.empty()) {
-        buffers_.emplace_back(share(words));
-        continue;
-      }
-      buffers_.emplace_back(create(clCreateBuffer, context_, flags[buffers_.size() % flags.size()],
-                                   words.size() * sizeof(Word), words.data()));
-    }
-    cells_.resize(program_.cells.size());
-    images_.resize(program_.cells.size());
-    host_.resize(program_.cells.size());
-    for (Index index = 0; index < program_.cells.size(); ++index) make_cell(index);
-  }
-
-  /// A buffer over shared virtual memory with these contents.
-  cl_mem share(const Words& words) {
-    const std::size_t size = words.size() * sizeof(Word);
-    shared_.reset(static_cast<Word*>(clSVMAlloc(context_, 0, size, 0)),
-                  [context = context_](Word* memory) { clSVMFree(context, memory); });
-    need(clEnqueueSVMMemcpy(queues_[0].get(), CL_TRUE, shared_.get(), words.data(), size, 0, nullptr, nullptr));
-    return create(clCreateBuffer, context_, CL_MEM_USE_HOST_PTR, size, shared_.get());
-  }
-
-  /// Where a step is to name a cell by its address; otherwise null.
-  Word* shared(const Step& step, Index index) const {
-    const Cell& cell = program_.cells[index];
-    if (host_[index] != nullptr) return host_[index];
-    return shared_ && cell.home == Home::buffer && cell.buffer == 0 && step.salt % 3 == 0 ? shared_.get() + cell.offset
-                                                                                          : nullptr;
-  }
-
-  /// Likewise as an image.
-  cl_mem image(const Step& step, Index index) const { return step.salt % 3 == 1 ? images_[index].get() : nullptr; }
-
-  void make_cell(Index index) {
-    const Cell& cell = program_.cells[index];
-    const cl_buffer_region region{cell.offset * sizeof(Word), bytes(index)};
-    if (cell.home == Home::buffer) {
-      cells_[index].reset(
-          create(clCreateSubBuffer, buffers_[cell.buffer].get(), 0, CL_BUFFER_CREATE_TYPE_REGION, &region));
-      const cl_image_format format{CL_R, CL_UNSIGNED_INT32};
-      cl_image_desc row{CL_MEM_OBJECT_IMAGE1D_BUFFER, cell.words};
-      row.buffer = cells_[index].get();
-      if (program_.uses_images_and_svm)
-        images_[index].reset(create(clCreateImage, context_, 0, &format, &row, nullptr));
-    } else if (cell.home == Home::host) {
-      host_[index] = backing_.emplace_back(cell.words).data();
-    } else if (cell.home == Home::pinned_host) {
-      cells_[index].reset(create(clCreateBuffer, context_, CL_MEM_ALLOC_HOST_PTR, region.size, nullptr));
-      host_[index] = static_cast<Word*>(create(clEnqueueMapBuffer, queues_[0].get(), cells_[index].get(), CL_TRUE,
-                                               CL_MAP_WRITE, 0, region.size, 0, nullptr, nullptr));
-    }
-    if (host_[index] != nullptr) initialise({host_[index], cell.words}, index);
-  }
-
-  std::size_t bytes(Index cell) const { return program_.cells[cell].words * sizeof(Word); }
-
   Words contents(Index cell) {
-    Words words(program_.cells[cell].words);
-    if (host_[cell] != nullptr) return {host_[cell], host_[cell] + words.size()};
-    if (!cells_[cell]) return {};
-    const cl_int status = clEnqueueReadBuffer(queues_[0].get(), cells_[cell].get(), CL_TRUE, 0, bytes(cell),
-                                              words.data(), 0, nullptr, nullptr);
-    return count(status) ? words : Words{};
+    if (const Word* const host = cells_.host(cell)) return {host, host + program_.cells[cell].words};
+    Words words;
+    return cells_.memory(cell) != nullptr && count(cells_.read({queues_[0].get()}, true, cell, words)) ? words
+                                                                                                       : Words{};
   }
 
   void serve(Index thread) {
@@ -204,9 +137,9 @@ class Run {
     } else if (step.kind == Kind::flush) {
       status = clFlush(queue);
     } else if (step.kind == Kind::create && step.target) {
-      cells_[*step.target].reset(clCreateBuffer(context_, 0, bytes(*step.target), nullptr, &status));
+      status = cells_.create_temporary(*step.target);
     } else if (step.kind == Kind::release && step.target) {
-      cells_[*step.target].reset();
+      cells_.release_temporary(*step.target);
     } else {
       if (step.kind == Kind::finish) status = clFinish(queue);
       if (step.kind == Kind::wait) status = clWaitForEvents(static_cast<cl_uint>(after.size()), after.data());
@@ -237,20 +170,15 @@ class Run {
   }
 
   cl_int call(const Step& step, State& state, const std::vector<cl_event>& after, cl_event* event) {
-    const auto with = [&](auto function, auto... arguments) {
-      return function(queues_[step.queue].get(), arguments..., static_cast<cl_uint>(after.size()),
-                      after.empty() ? nullptr : after.data(), event);
-    };
+    const Enqueue with{queues_[step.queue].get(), after, event};
     const Index cell = step.target ? *step.target : (step.sources.empty() ? 0 : step.sources[0]);
-    const std::size_t size = bytes(cell);
-    cl_mem memory = cells_[cell].get();
-    Block block{&state, step.kind == Kind::native_kernel ? memory : nullptr};
+    cl_mem memory = step.kind == Kind::native_kernel ? cells_.memory(cell) : nullptr;
+    Block block{&state, memory};
     const void* place = &block.memory;
+    auto& kernels = kernels_[step.thread];
     switch (step.kind) {
       case Kind::kernel:
-        if (!set_arguments(step, memory)) return CL_INVALID_KERNEL_ARGS;
-        return with(clEnqueueNDRangeKernel, kernels_[step.thread].get(), 1, nullptr, &program_.cells[cell].words,
-                    nullptr);
+        return cells_.launch(with, kernels.at(kernel_of(program_, step)).get(), step, cell);
       case Kind::native_kernel:
         return with(clEnqueueNativeKernel, run_task, &block, sizeof block, 1, &memory, &place);
       case Kind::host_task:
@@ -258,91 +186,18 @@ class Run {
         return with(clEnqueueNativeKernel, run_task, &block, sizeof block, 0, nullptr, nullptr);
       case Kind::transfer:
       case Kind::rectangle:
-        return transfer(step, cell, with);
+        return cells_.transfer(with, kernels.at("paint").get(), step, cell);
       case Kind::fill:
-        return fill(step, cell, with);
-      case Kind::map: {
-        cl_int status = CL_SUCCESS;
-        const auto map = [&](auto... arguments) { return clEnqueueMapBuffer(arguments..., &status); };
-        state.mapping = static_cast<Word*>(with(map, memory, step.blocking, CL_MAP_READ | CL_MAP_WRITE, 0, size));
-        return status;
-      }
+        return cells_.fill(with, step, cell);
+      case Kind::map:
+        return cells_.map(with, step.blocking, cell, state.mapping);
       case Kind::unmap:
-        return with(clEnqueueUnmapMemObject, memory, states_[state.index - 2].mapping);
-      case Kind::probe: {
-        Words& probed = outcome_.steps[state.index].probed;
-        probed.resize(size / sizeof(Word));
-        return with(clEnqueueReadBuffer, memory, step.blocking, 0, size, probed.data());
-      }
+        return cells_.unmap(with, cell, states_[state.index - 2].mapping);
+      case Kind::probe:
+        return cells_.read(with, step.blocking, cell, outcome_.steps[state.index].probed);
       default:
         return with(step.kind == Kind::marker ? clEnqueueMarkerWithWaitList : clEnqueueBarrierWithWaitList);
     }
-  }
-
-  bool set_arguments(const Step& step, cl_mem target) {
-    const std::array<cl_mem, 3> buffers{target, cells_[step.sources[0]].get(), cells_[step.sources[1]].get()};
-    cl_kernel kernel = kernels_[step.thread].get();
-    for (cl_uint i = 0; i < buffers.size(); ++i) need(clSetKernelArg(kernel, i, sizeof(cl_mem), &buffers[i]));
-    need(clSetKernelArg(kernel, 3, sizeof(Word), &step.salt));
-    need(clSetKernelArg(kernel, 4, sizeof(Word), &step.delay));
-    return std::ranges::count(buffers, nullptr) == 0;
-  }
-
-  cl_int fill(const Step& step, Index cell, const auto& with) {
-    const std::size_t origin[] = {0, 0, 0};
-    const std::size_t row[] = {program_.cells[cell].words, 1, 1};
-    const cl_uint4 colour{{step.salt}};
-    if (cl_mem pixels = image(step, cell)) return with(clEnqueueFillImage, pixels, &colour, origin, row);
-    if (Word* const words = shared(step, cell))
-      return with(clEnqueueSVMMemFill, words, &step.salt, sizeof(Word), bytes(cell));
-    return with(clEnqueueFillBuffer, cells_[cell].get(), &step.salt, sizeof(Word), 0, bytes(cell));
-  }
-
-  /// Nothing, unless the transfer can be made as one of an image or of shared virtual memory.
-  std::optional<cl_int> other_transfer(const Step& step, Index source, Index target, const auto& with) {
-    const std::size_t origin[] = {0, 0, 0};
-    const std::size_t row[] = {program_.cells[target].words, 1, 1};
-    cl_mem from = image(step, source);
-    cl_mem to = image(step, target);
-    if (from != nullptr && to != nullptr) return with(clEnqueueCopyImage, from, to, origin, origin, row);
-    if (to != nullptr && host_[source] != nullptr)
-      return with(clEnqueueWriteImage, to, step.blocking, origin, row, 0, 0, host_[source]);
-    if (from != nullptr && host_[target] != nullptr)
-      return with(clEnqueueReadImage, from, step.blocking, origin, row, 0, 0, host_[target]);
-    if (shared(step, source) == nullptr || shared(step, target) == nullptr) return std::nullopt;
-    return with(clEnqueueSVMMemcpy, step.blocking, shared(step, target), shared(step, source), bytes(target));
-  }
-
-  cl_int transfer(const Step& step, Index target, const auto& with) {
-    const Index source = step.sources[0];
-    const std::size_t size = bytes(target);
-    // Half of the linear ones name the whole buffer, with an offset.
-    const auto side = [&](Index index) -> std::pair<cl_mem, std::size_t> {
-      const Cell& cell = program_.cells[index];
-      if (cell.home != Home::buffer || step.kind == Kind::rectangle || step.salt % 2 == 0)
-        return {cells_[index].get(), 0};
-      return {buffers_[cell.buffer].get(), cell.offset * sizeof(Word)};
-    };
-    const auto [from, from_offset] = side(source);
-    const auto [to, to_offset] = side(target);
-    if (step.kind == Kind::transfer) {
-      if (const std::optional<cl_int> status = other_transfer(step, source, target, with)) return *status;
-      if (host_[source] != nullptr)
-        return with(clEnqueueWriteBuffer, to, step.blocking, to_offset, size, host_[source]);
-      if (host_[target] != nullptr)
-        return with(clEnqueueReadBuffer, from, step.blocking, from_offset, size, host_[target]);
-      return with(clEnqueueCopyBuffer, from, to, from_offset, to_offset, size);
-    }
-    constexpr std::size_t pitch = row_words * sizeof(Word);
-    const std::size_t origin[] = {0, 0, 0};
-    const std::size_t region[] = {pitch / 2, size / pitch, 1};
-    if (host_[source] != nullptr)
-      return with(clEnqueueWriteBufferRect, to, step.blocking, origin, origin, region, pitch, 0, pitch, 0,
-                  host_[source]);
-    if (host_[target] != nullptr)
-      return with(clEnqueueReadBufferRect, from, step.blocking, origin, origin, region, pitch, 0, pitch, 0,
-                  host_[target]);
-    return with(clEnqueueCopyBufferRect, from, to, origin, origin, region, pitch, 0, pitch, 0);
   }
 
   static void CL_CALLBACK run_task(void* arguments) {
@@ -351,8 +206,8 @@ class Run {
     const Step& step = run.program_.steps[state->index];
     const Index cell = step.target.value_or(0);
     Word* target = step.kind == Kind::edit ? run.states_[state->index - 1].mapping : static_cast<Word*>(memory);
-    if (step.kind == Kind::host_task) target = run.host_[cell];
-    const Word* const source = step.sources.empty() ? target : run.host_[step.sources[0]];
+    if (step.kind == Kind::host_task) target = run.cells_.host(cell);
+    const Word* const source = step.sources.empty() ? target : run.cells_.host(step.sources[0]);
     run.check_predecessors(state->index);
     mix({target, run.program_.cells[cell].words}, source, source, step.salt);
     const std::lock_guard lock(run.mutex_);
@@ -401,14 +256,9 @@ class Run {
   const Program& program_;
   const Order order_;
   cl_context context_;
-  std::vector<Words> backing_;
-  std::vector<Owned<cl_command_queue, clReleaseCommandQueue>> queues_;
-  std::vector<Kernel> kernels_;   // One for each thread.
-  std::shared_ptr<Word> shared_;  // What the first buffer lies over, if anything.
-  std::vector<Buffer> buffers_;
-  std::vector<Buffer> cells_;
-  std::vector<Buffer> images_;
-  std::vector<Word*> host_;  // Of each cell on the host.
+  const Queues queues_;
+  std::vector<std::map<std::string_view, Kernel>> kernels_;  // For each thread.
+  Cells cells_;
   Event failed_gate_;
   std::vector<State> states_;
 

@@ -2,23 +2,13 @@
 
 // Runs a Program through the standard OpenCL API.
 
-#include <CL/cl.h>
-
-#include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "benchmarks/opencl/owned.hpp"
+#include "calls.hpp"
 #include "program.hpp"
 
 namespace model {
-
-using bench::Owned;
-
-/// Thrown when what a program needs cannot be made.
-struct Refusal : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 /// What a run showed.
 struct Outcome {
@@ -35,7 +25,7 @@ struct Outcome {
   std::size_t errors = 0;             ///< Calls that returned one.
 };
 
-/// A context with the kernel, for one run after another.
+/// A context with the kernels, for one run after another.
 class Runner {
  public:
   /// By default on all devices of the first platform, which take turns at having a queue.
