@@ -12,6 +12,7 @@
 #include "clq/compiler/host.hpp"
 #include "clq/compiler/passes.hpp"
 #include "clq/compiler/printf.hpp"
+#include "clq/compiler/rounds.hpp"
 #include "clq/compiler/signature.hpp"
 
 namespace clq::compiler {
@@ -170,7 +171,7 @@ binary::Program make_executable(llvm::Module& module, const Target& target, cons
     entry.kernel.allows_partial_groups = options.partial_groups;
   }
   link_builtins(module, target, options);
-  if (!target.is_gpu()) adapt_to_host(module);
+  target.is_gpu() ? tie_masks_to_rounds(module) : adapt_to_host(module);
   for (llvm::Function& function : module) {
     // On the host a work-item with sub-groups may yield where it polls, which it can only do in its entry.
     const bool may_yield = !target.is_gpu() && !group_users.empty() && function.hasLocalLinkage() &&

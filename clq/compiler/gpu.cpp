@@ -14,6 +14,7 @@
 #include "clq/compiler/gpu_instructions.hpp"
 #include "clq/compiler/gpu_position.hpp"
 #include "clq/compiler/local_null.hpp"
+#include "clq/compiler/rounds.hpp"
 #include "clq/compiler/tables.hpp"
 #include "clq/compiler/warps.hpp"
 
@@ -117,6 +118,7 @@ std::string make_ptx(llvm::Module& module, std::vector<Entry>& entries, const Ta
   for (llvm::Function& function : module) choose_instructions(function, options);
   for (Entry& entry : entries) {
     entry.function = module.getFunction(entry.kernel.symbol);
+    settle_rounds(*entry.function);
     gather_warps(*entry.function);
     dismiss_spare_threads(entry);
     if (target.compute_capability >= abi::waiting_architecture) wait_for_predecessor(*entry.function);

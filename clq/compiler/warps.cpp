@@ -94,7 +94,7 @@ class Divergence {
 };
 
 void widen_masks(llvm::Function& kernel) {
-  const std::vector<llvm::CallInst*> masks = calls_to(kernel, "llvm.nvvm.activemask");
+  const std::vector<llvm::CallInst*> masks = calls_to(kernel, lane_mask);
   if (masks.empty()) return;
   const Divergence divergence(kernel);
   for (llvm::CallInst* mask : masks) {

@@ -69,6 +69,21 @@ TEST(Warps, AShuffleWaitsForAllLanesOnlyWhereAllMustCome) {
   }
 }
 
+TEST(Warps, ABallotSortsLanesByRoundOnlyInABranchThatLeavesItsLoop) {
+  const auto voting = [](const std::string& next, const char* target) {
+    return assembled(
+        "uint vote(void) { return sub_group_ballot(1).x; }"
+        "kernel void k(global uint* v, uint n) { for (uint i = 0; i < n; ++i) {"
+        "  if (v[i] == get_local_id(0)) { v[i] = vote(); " +
+            next + " } } }",
+        "", target);
+  };
+  for (const char* target : {"sm_50", "sm_90"}) {
+    EXPECT_THAT(voting("break;", target), HasSubstr("shfl.sync"));
+    EXPECT_THAT(voting("continue;", target), Not(HasSubstr("shfl.sync")));
+  }
+}
+
 TEST(Warps, GroupFunctionsAssembleForOldAndNewGpus) {
   const std::string source = with_halves() + R"(
     kernel void k(global half* h, global long* l, global char3* c) {

@@ -156,6 +156,46 @@ TEST_F(Groups, BallotsCountOnlyTheWorkItemsThatTakeTheBranch) {
   }
 }
 
+TEST_F(Groups, ABallotInABranchThatLeavesALoopCountsOnlyThoseThatLeaveInItsRound) {
+  cl_kernel function = reporting(R"(
+    const uint key = x >> 30;
+    int left = 64;
+    while (--left != 0) {
+      if (sub_group_broadcast_first(key) == key) {
+        r[0] = sub_group_ballot(1).x;
+        break;
+      }
+    }
+    sub_group_barrier(0);
+    for (bool done = false; !done;) {
+      if (sub_group_broadcast_first(key) == key) {
+        r[1] = sub_group_ballot(1).x;
+        done = true;
+      }
+    }
+    sub_group_barrier(0);
+    for (uint i = 0;; ++i) {
+      if (i == key) break;
+    }
+    r[2] = sub_group_ballot_bit_count(sub_group_ballot(1));
+    for (uint i = 0;; ++i) {
+      if (i == key) {
+        r[3] = sub_group_ballot(1).x;
+        r[4] = sub_group_broadcast_first(x);
+        return;
+      }
+    })");
+  for (const Reports& lanes : sub_groups(function)) {
+    for (const Report& one : lanes) {
+      cl_uint mask = 0;
+      for (const Report& other : lanes)
+        mask |= static_cast<cl_uint>(value_of(other) >> 30 == value_of(one) >> 30) << other.lane;
+      ASSERT_EQ(Words(one.results.begin(), one.results.begin() + 5),
+                (Words{mask, mask, one.size, mask, value_of(lanes[__builtin_ctz(mask)])}));
+    }
+  }
+}
+
 TEST_F(Groups, WorkGroupsScanReduceAndBroadcastOneCallAfterAnother) {
   cl_kernel function = reporting(R"(
     uint total = 0;
