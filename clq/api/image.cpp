@@ -62,14 +62,14 @@ void set_pitches(clq::abi::Image& layout, const cl_image_desc& given, bool has_p
 void check_fits(const clq::abi::Image& layout, const Buffer& buffer) {
   require(layout.slice_pitch <= buffer.size, CL_INVALID_IMAGE_SIZE, "the image needs ", layout.slice_pitch,
           " bytes, and its buffer has ", buffer.size);
-  if (layout.geometry == Geometry::row) return;
+  const bool is_row = layout.geometry == Geometry::row;
   const std::size_t pitch_unit = std::size_t{Image::pitch_alignment} * layout.pixel_bytes();
-  require(layout.row_pitch % pitch_unit == 0, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "row pitch ", layout.row_pitch,
-          " of an image over a buffer is not a multiple of ", pitch_unit);
-  const bool is_textured_svm = buffer.uses_svm && !buffer.context().first().info().is_host;
-  const std::uint64_t origin = is_textured_svm ? buffer.storage().address : buffer.offset;
-  require(origin % Image::base_alignment == 0, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "origin ", origin,
-          " of the image's buffer is not a multiple of ", Image::base_alignment);
+  require(is_row || layout.row_pitch % pitch_unit == 0, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "row pitch ",
+          layout.row_pitch, " of an image over a buffer is not a multiple of ", pitch_unit);
+  const std::uint64_t origin = buffer.context().first().info().is_host ? buffer.offset : buffer.storage().address;
+  const std::size_t alignment = is_row ? layout.pixel_bytes() : Image::base_alignment;
+  require(origin % alignment == 0, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the image's buffer starts ", origin % alignment,
+          " bytes past a multiple of ", alignment);
 }
 
 cl_mem create_image(cl_context handle, const cl_mem_properties* properties, cl_mem_flags flags,

@@ -102,7 +102,7 @@ void set_arguments(schedule::Launch& launch, const binary::Kernel& kernel, std::
       check(&buffer.context() == &context, CL_INVALID_MEM_OBJECT, "is from another context");
       Storage& storage = buffer.storage(device);
       std::memcpy(place, &storage.address, sizeof storage.address);
-      launch.use(storage, wanted.may_read, wanted.may_write && kind != CL_ARG_INPUT_CLQ);
+      launch.use(storage, wanted.may_read, wanted.may_write && kind != CL_ARG_INPUT_CLQ && !buffer.is_shared());
     }
   }
   local.check(kernel, device.info());

@@ -59,6 +59,9 @@ class Buffer : public Counted, public Object<Buffer, _cl_mem, CL_INVALID_MEM_OBJ
   /// Throws unless these bytes are its own.
   Box box(std::size_t from, std::size_t bytes) const;
   Buffer* parent() const { return parent_.get(); }
+  /// Whether devices keep their copies whatever a kernel may do. On one device, kernels write to read-only buffers and
+  /// get away with it.
+  bool is_shared() const { return (flags & CL_MEM_READ_ONLY) != 0 && storage().is_replicated(); }
 
   void closed();
 

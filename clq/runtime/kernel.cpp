@@ -171,9 +171,7 @@ const Executable::Entry& Kernel::prepare(schedule::Launch& launch, Device& devic
       Storage& storage = setting.buffer->storage(device);
       const schedule::Address address = storage.argument();
       std::memcpy(place, &address, sizeof address);
-      // On one device, kernels write to read-only buffers and get away with it.
-      const bool is_shared = storage.is_replicated() && (setting.buffer->flags & CL_MEM_READ_ONLY) != 0;
-      launch.use(storage, wanted.may_read, wanted.may_write && !is_shared);
+      launch.use(storage, wanted.may_read, wanted.may_write && !setting.buffer->is_shared());
     } else if (setting.shared != nullptr) {
       const Ref<SharedMemory> memory = SharedMemory::find(*program->context, setting.shared);
       check(index, memory != nullptr, CL_INVALID_KERNEL_ARGS, "points to shared virtual memory that has been freed");

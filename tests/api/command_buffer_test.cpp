@@ -70,6 +70,37 @@ TEST(Extensions, AreListedAndEveryFunctionOfTheHeaderIsFoundByName) {
             CL_INVALID_COMMAND_QUEUE);
 }
 
+TEST_F(CommandBuffers, CarryValuesThroughImagesAndSharedMemory) {
+  auto* const context = clq::detail::info<cl_context>(clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
+  const cl_image_format format{CL_R, CL_SIGNED_INT32};
+  const cl_image_desc shape{CL_MEM_OBJECT_IMAGE2D, 2, 2};
+  cl_mem first = clCreateImage(context, 0, &format, &shape, nullptr, nullptr);
+  cl_mem second = clCreateImage(context, 0, &format, &shape, nullptr, nullptr);
+  int* const shared = static_cast<int*>(clSVMAlloc(context, 0, 4 * sizeof(int), 0));
+  cl_mem over = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 4 * sizeof(int), shared, nullptr);
+  const std::size_t corner[] = {0, 0, 0}, all[] = {2, 2, 1}, column[] = {1, 2, 1};
+  const cl_int4 seven{{7}};
+  const int five = 5;
+  Ints result(4);
+
+  cl_uint last = 0;
+  const auto then = [&](const char* name, auto... arguments) {
+    EXPECT_EQ(record(name, {last}, &last, arguments...), CL_SUCCESS) << name;
+  };
+  EXPECT_EQ(record("clCommandSVMMemFillKHR", {}, &last, shared, &five, sizeof five, 4 * sizeof five), CL_SUCCESS);
+  then("clCommandCopyBufferToImageKHR", over, first, 0UL, +corner, +all);
+  then("clCommandFillImageKHR", first, &seven, +corner, +column);
+  then("clCommandCopyImageKHR", first, second, +corner, +corner, +all);
+  then("clCommandCopyImageToBufferKHR", second, over, +corner, +all, 0UL);
+  then("clCommandSVMMemcpyKHR", result.data(), shared, 4 * sizeof five);
+  EXPECT_EQ(call("clFinalizeCommandBufferKHR", buffer), CL_SUCCESS);
+  EXPECT_EQ(run(), CL_SUCCESS);
+  q.finish();
+  EXPECT_EQ(result, (Ints{7, 5, 7, 5}));
+  for (cl_mem memory : {first, second, over}) clReleaseMemObject(memory);
+  clSVMFree(context, shared);
+}
+
 TEST_F(CommandBuffers, FollowTheirSyncPointsAndSnapshotArguments) {
   const clq::Buffer<int> d(q, Ints{0, 0, 0});
   const clq::Kernel mix = kernel("mix");

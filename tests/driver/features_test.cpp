@@ -1,5 +1,8 @@
-// Images, shared virtual memory and several GPUs, on the mock.
+// The optional features, on the mock.
 
+#include <CL/cl_ext.h>
+
+#include <array>
 #include <numeric>
 
 #include "process.hpp"
@@ -63,6 +66,86 @@ TEST(Drivers, GpusThatAreNoPeersHandOnBuffersThroughTheHost) {
     EXPECT_EQ(copies_to_migrate(first, second, 1), 1);
     EXPECT_EQ(copies_to_migrate(second, first, 2), 2);
   });
+}
+
+TEST(Drivers, AReadOnlyBufferIsCopiedToEachGpuOnce) {
+  on_driver(mock_13_0, [] {
+    mock()->devices = 2;
+    Session s;
+    cl_command_queue first = span_two_gpus(s);
+    s.program = s.build();
+    const auto copies_to_take_turns = [&](const char* kernel, cl_mem_flags flags) {
+      cl_mem memory = s.buffer(1 << 20, flags);
+      ok(wait_for(s.fill(first, memory, 1, 0, 1 << 18)));
+      const long before = calls("cuMemcpyAsync");
+      for (cl_command_queue one : {s.ordered, first, s.ordered, first}) ok(wait_for(s.launch(one, kernel, memory, 0)));
+      return calls("cuMemcpyAsync") - before;
+    };
+    EXPECT_EQ(copies_to_take_turns("spin", CL_MEM_READ_ONLY), 1);
+    EXPECT_EQ(copies_to_take_turns("poke", CL_MEM_READ_WRITE), 4);
+  });
+}
+
+TEST(Drivers, EachGpuHasTheUuidAndBusAddressThatCudaGivesIt) {
+  on_driver(mock_13_0, [] {
+    mock()->devices = 2;
+    cl_device_id second = devices(CL_DEVICE_TYPE_GPU).at(1);
+    std::array<char, CL_UUID_SIZE_KHR> uuid{};
+    ok(clGetDeviceInfo(second, CL_DEVICE_UUID_KHR, sizeof uuid, uuid.data(), nullptr));
+    EXPECT_EQ(uuid, (decltype(uuid){'m', 1}));
+    cl_device_pci_bus_info_khr bus{};
+    ok(clGetDeviceInfo(second, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof bus, &bus, nullptr));
+    EXPECT_EQ((Words{bus.pci_domain, bus.pci_bus, bus.pci_device, bus.pci_function}), (Words{1, 2, 3, 0}));
+  });
+}
+
+TEST(Drivers, OnlyAHighPriorityQueueLaunchesOnAStreamOfHighPriority) {
+  on_driver(mock_13_0, [] {
+    Session s;
+    const auto stream_priority = [&](cl_queue_properties hint) {
+      const cl_queue_properties list[] = {CL_QUEUE_PRIORITY_KHR, hint, 0};
+      cl_command_queue queue =
+          s.make(clReleaseCommandQueue, clCreateCommandQueueWithProperties, s.context, s.device, list);
+      ok(wait_for(s.launch(queue, "poke", s.buffer(4), 0)));
+      const auto control = mock();
+      return control->priorities.at(control->last_launch);
+    };
+    EXPECT_EQ(stream_priority(CL_QUEUE_PRIORITY_HIGH_KHR), -5);
+    EXPECT_EQ(stream_priority(CL_QUEUE_PRIORITY_MED_KHR), 0);
+    EXPECT_EQ(stream_priority(CL_QUEUE_PRIORITY_LOW_KHR), 0);
+  });
+}
+
+TEST(Drivers, AnImageThatCannotBeMadeIsRefusedWithItsCause) {
+  on_driver(
+      mock_13_0,
+      [] {
+        Session s;
+        const auto refuses = [&](const cl_image_format& format, const cl_image_desc& shape, cl_int code,
+                                 const char* cause) {
+          EXPECT_EQ(code_of([&] { s.make(clReleaseMemObject, clCreateImage, s.context, 0, &format, &shape, nullptr); }),
+                    code);
+          EXPECT_TRUE(contains(last_error(), cause)) << last_error();
+        };
+        const cl_image_format floats{CL_RGBA, CL_FLOAT};
+        refuses({CL_RGB, CL_UNORM_SHORT_565}, {CL_MEM_OBJECT_IMAGE2D, 4, 4}, CL_IMAGE_FORMAT_NOT_SUPPORTED,
+                "order 0x10b4");
+        refuses(floats, {CL_MEM_OBJECT_IMAGE2D, 4, 32769}, CL_INVALID_IMAGE_SIZE,
+                "height 32769 is not between 1 and 32768");
+
+        auto* const bytes = static_cast<char*>(clSVMAlloc(s.context, 0, 4096, 512));
+        const auto over = [&](std::size_t origin, cl_image_desc shape) {
+          shape.buffer =
+              s.make(clReleaseMemObject, clCreateBuffer, s.context, CL_MEM_USE_HOST_PTR, 1024, bytes + origin);
+          return shape;
+        };
+        refuses(floats, over(4, {CL_MEM_OBJECT_IMAGE1D_BUFFER, 4}), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+                "4 bytes past a multiple of 16");
+        refuses(floats, over(16, {CL_MEM_OBJECT_IMAGE2D, 32, 1}), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+                "16 bytes past a multiple of 512");
+        clSVMFree(s.context, bytes);
+      },
+      "height 32769");
 }
 
 TEST(Drivers, RowsOverABufferAreFilledByOneLaunch) {

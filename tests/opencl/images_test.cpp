@@ -207,6 +207,17 @@ TEST_F(Images, LargeOnesKeepTheProgramsPitch) {
   EXPECT_EQ(own, before);
 }
 
+TEST_F(Images, OfSignedBytesFilterTheLowestValueAsMinusOne) {
+  std::array<cl_char, 2> row{-128, 127};
+  cl_kernel function = kernel(R"(
+    constant sampler_t linear = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+    kernel void k(read_only image2d_t from, global float* v) { *v = read_imagef(from, linear, (float2)(0.75f, 0.5f)).x; })");
+  cl_mem value = buffer(sizeof(float));
+  set_arguments(function, image({CL_R, CL_SNORM_INT8}, {CL_MEM_OBJECT_IMAGE2D, 2, 1}, row.data()), value);
+  launch(ordered, function, {1});
+  EXPECT_NEAR(contents<float>(value)[0], -0.5, 1e-4);
+}
+
 TEST_F(Images, OverABufferShareItsBytes) {
   constexpr size_t width = 64, height = 3;
   const Bytes bytes = noise(4 * width * height);

@@ -69,6 +69,8 @@ TEST_F(SharedMemory, IsCopiedFilledAndSharedWithABuffer) {
     const cl_uint pattern = 99;
     enqueue({}, clEnqueueSVMMemcpy, ordered, CL_FALSE, first, words.data(), 4 * count);
     enqueue({}, clEnqueueSVMMemFill, ordered, first + 1, &pattern, 4, 8);
+    const void* moved = first;
+    enqueue({}, clEnqueueSVMMigrateMem, ordered, 1, &moved, nullptr, 0);
     enqueue({}, clEnqueueSVMMemcpy, ordered, CL_FALSE, second, first, 4 * count);
     enqueue({}, clEnqueueSVMMemcpy, ordered, CL_FALSE, seen.data(), second, 4 * count);
     enqueue({}, clEnqueueSVMMemcpy, ordered, CL_TRUE, again.data(), seen.data(), 4 * count);

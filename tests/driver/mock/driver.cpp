@@ -20,6 +20,9 @@ int attribute_of_device(CUdevice_attribute attribute) {
       {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_WIDTH, 32768},
       {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH, 16384},
       {CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 1},
+      {CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, 1},
+      {CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, 2},
+      {CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 3},
       {CU_DEVICE_ATTRIBUTE_WARP_SIZE, 32},
       {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, most_threads},
       {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, most_threads},
@@ -171,10 +174,11 @@ CUresult cuCtxGetStreamPriorityRange(int* least, int* greatest) {
 
 // ---- Streams and events
 
-CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int /*priority*/) {
+CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int priority) {
   return serve(__func__, [&] {
     demand(flags == CU_STREAM_NON_BLOCKING, "the stream would wait for the program's default stream");
     *stream = gpu.streams.add(std::make_shared<Stream::element_type>());
+    control.priorities[*stream] = priority;
   });
 }
 
@@ -449,6 +453,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     Call call = gpu.prepare({function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, parameters, extra});
     gpu.check_launch(call);
     gpu.launch(stream, std::move(call));
+    control.last_launch = stream;
   });
 }
 
@@ -520,6 +525,7 @@ CUresult cuGraphLaunch(CUgraphExec handle, CUstream stream) {
     const Executable& executable = gpu.executables[handle];
     for (const Call& call : executable.calls) gpu.check_launch(call);
     for (const std::size_t node : executable.order) gpu.launch(stream, executable.calls[node]);
+    control.last_launch = stream;
   });
 }
 
