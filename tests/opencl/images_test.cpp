@@ -218,6 +218,33 @@ TEST_F(Images, OfSignedBytesFilterTheLowestValueAsMinusOne) {
   EXPECT_NEAR(contents<float>(value)[0], -0.5, 1e-4);
 }
 
+TEST_F(Images, WeighTheSignedPixelsOfAVolumeToSevenBits) {
+  constexpr std::array<float, 3> far{0.4F, 0.6F, 0.4F};
+  cl_kernel function = kernel(R"(
+    constant sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+    constant sampler_t repeat = CLK_ADDRESS_REPEAT | CLK_FILTER_LINEAR | CLK_NORMALIZED_COORDS_TRUE;
+    kernel void k(read_only image3d_t from, float x, float y, float z, global float* v) {
+      const float4 at = (float4)(x, y, z, 0) + 0.5f;
+      v[0] = read_imagef(from, edge, at).x;
+      v[1] = read_imagef(from, repeat, at / 2 - 3).x;
+    })");
+  cl_mem values = buffer(2 * sizeof(float));
+  // The sum is the error for the worst choice of signs.
+  std::array<float, 2> errors{};
+  for (size_t lit = 0; lit < 8; ++lit) {
+    std::array<float, 8> cube{};
+    cube.at(lit) = 1;
+    float weight = 1;
+    for (size_t axis = 0; axis < 3; ++axis) weight *= (lit >> axis & 1U) != 0 ? far.at(axis) : 1 - far.at(axis);
+    set_arguments(function, image(one_float, {CL_MEM_OBJECT_IMAGE3D, 2, 2, 2}, cube.data()), far[0], far[1], far[2],
+                  values);
+    launch(ordered, function, {1});
+    const Floats weights = contents<float>(values);
+    for (size_t i = 0; i < errors.size(); ++i) errors.at(i) += std::abs(weights[i] - weight);
+  }
+  for (const float error : errors) EXPECT_LT(error, 1.0 / 128);
+}
+
 TEST_F(Images, OverABufferShareItsBytes) {
   constexpr size_t width = 64, height = 3;
   const Bytes bytes = noise(4 * width * height);

@@ -105,15 +105,29 @@ static float4 weighed(Image image, Geometry geometry, uint dimensions, uint samp
   return sum;
 }
 
+#ifdef GPU
+// A texture rounds the eight weights of a volume's pixels, which is more error than the CTS allows where their signs
+// differ. So it filters each slice alone. `depth` is in pixels, and `thickness` is a slice's in the texture's units.
+static float4 fetch_by_slices(ulong texture, float2 at, float depth, float thickness) {
+  const float centre = FLOOR(depth - 0.5f) + 0.5f;
+  const float far = depth - centre;
+  return (1 - far) * fetch_float(texture, volume, (float3)(at, centre * thickness), 0) +
+         far * fetch_float(texture, volume, (float3)(at, (centre + 1) * thickness), 0);
+}
+#endif
+
 static float4 filtered(Image image, Geometry geometry, uint dimensions, uint sampler, float3 place) {
 #ifdef GPU
-  // The place is mirrored here: in three dimensions, a texture that mirrors is off by more than the CTS allows.
+  // An image has no texture that mirrors, so the place is mirrored here.
   const bool repeats = addressing(sampler) == CLK_ADDRESS_REPEAT;
-  const uint texture = repeats ? 4 : 2 + (addressing(sampler) == CLK_ADDRESS_CLAMP);
-  float3 at = repeats ? place : unnormalised(image, dimensions, sampler, place);
+  const ulong texture = image->textures[repeats ? 4 : 2 + (addressing(sampler) == CLK_ADDRESS_CLAMP)];
+  const float3 in_pixels = unnormalised(image, dimensions, sampler, place);
+  float3 at = repeats ? place : in_pixels;
   if (dimensions == 1) at.y = 0.5f;
   const Format format = image->format;
-  const float4 channels = fetch_float(image->textures[texture], geometry, at, place.z);
+  const float4 channels = geometry == volume && number(format) != unorm
+                              ? fetch_by_slices(texture, at.xy, in_pixels.z, repeats ? 1.0f / image->size[2] : 1)
+                              : fetch_float(texture, geometry, at, place.z);
   if (__builtin_expect(format == USUAL_FORMAT, true)) return channels;
   // A texture weighs a byte of -128 as less than -1.
   if (number(format) != snorm || channel_bytes(format) != 1) return arranged(image, channels);
