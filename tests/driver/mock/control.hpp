@@ -45,7 +45,7 @@ struct Control {
   std::map<std::string, long> runs;   ///< By kernel. A graph's empty node counts as "nothing".
   std::map<std::string, long> live;   ///< By kind of handle.
   std::map<CUstream, int> priorities;
-  CUstream last_launch = nullptr;  ///< Of a kernel or a graph.
+  CUstream last_launch = nullptr;     ///< Of a kernel or a graph.
   std::multiset<std::size_t> pinned;  ///< The size of each live block.
 };
 
