@@ -3,6 +3,7 @@
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Module.h>
 
@@ -56,8 +57,8 @@ std::vector<std::string> clang_arguments(const Options& options, const Target& t
   }
 
   if (options.warnings_are_errors) {
-    add({"-Werror", "-Wno-error=ignored-pragmas"});  // Clang knows no pragma for some of the extensions.
-  } else {                                           // Older compilers only warn of these.
+    add({"-Werror"});
+  } else {  // Older compilers only warn of these.
     add({"-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int"});
   }
   arguments.insert(arguments.end(), options.clang_arguments.begin(), options.clang_arguments.end());
@@ -79,6 +80,35 @@ void report_to(llvm::raw_ostream& log, clang::CompilerInstance& clang, [[maybe_u
 #endif
   clang.setVerboseOutputStream(log);
 }
+
+/// Clang knows no pragma for some of the device's extensions, and would warn of it. Each of them has a macro.
+class ExtensionPragmas : public clang::PPCallbacks {
+ public:
+  explicit ExtensionPragmas(clang::DiagnosticsEngine& diagnostics) : diagnostics_(diagnostics) {}
+
+  void PragmaOpenCLExtension(clang::SourceLocation at_name, const clang::IdentifierInfo* name,
+                             clang::SourceLocation at_state, unsigned /*state*/) override {
+    if (!name->hasMacroDefinition()) return;
+    diagnostics_.pushMappings(at_name);
+    diagnostics_.setSeverityForGroup(clang::diag::Flavor::WarningOrError, "ignored-pragmas",
+                                     clang::diag::Severity::Ignored, at_name);
+    diagnostics_.popMappings(at_state);
+  }
+
+ private:
+  clang::DiagnosticsEngine& diagnostics_;
+};
+
+class ParseAction : public clang::EmitLLVMOnlyAction {
+ public:
+  using EmitLLVMOnlyAction::EmitLLVMOnlyAction;
+
+ protected:
+  bool BeginSourceFileAction(clang::CompilerInstance& clang) override {
+    clang.getPreprocessor().addPPCallbacks(std::make_unique<ExtensionPragmas>(clang.getDiagnostics()));
+    return EmitLLVMOnlyAction::BeginSourceFileAction(clang);
+  }
+};
 
 }  // namespace
 
@@ -103,7 +133,7 @@ std::unique_ptr<llvm::Module> parse_source(const binary::Job& job, const Options
   }
   report_to(log, clang, *files);
 
-  clang::EmitLLVMOnlyAction action(&context);
+  ParseAction action(&context);
   std::unique_ptr<llvm::Module> module = clang.ExecuteAction(action) ? action.takeModule() : nullptr;
   if (!module) throw BuildError("");
 

@@ -129,10 +129,19 @@ TEST(LocalPointers, AreNullInInitialisersToo) {
 TEST(Extensions, MayBeEnabledWhereWarningsAreErrors) {
   EXPECT_THAT(assembled(R"(
     #pragma OPENCL EXTENSION cl_khr_subgroups : enable
-    #pragma OPENCL EXTENSION cl_khr_subgroup_shuffle : enable
+    #define SHUFFLES _Pragma("OPENCL EXTENSION cl_khr_subgroup_shuffle : enable")
+    SHUFFLES
     kernel void k(global int* v) { *v = sub_group_shuffle(v[get_local_id(0)], 1); })",
                         "-Werror"),
               HasSubstr("shfl"));
+}
+
+TEST(Extensions, ThatTheDeviceLacksAreRefusedWhereWarningsAreErrors) {
+  EXPECT_THAT(refusal({.options = "-Werror", .source = R"(
+    #pragma OPENCL EXTENSION cl_khr_subgroup_shuffle : enable
+    #pragma OPENCL EXTENSION cl_khr_subgroup_rotate : enable
+    kernel void k() {})"}),
+              testing::AllOf(HasSubstr("cl_khr_subgroup_rotate"), Not(HasSubstr("cl_khr_subgroup_shuffle"))));
 }
 
 TEST(Extensions, CanBeTurnedOffForAProgramThatUsesTheirNames) {
