@@ -87,7 +87,13 @@ TEST_P(EachCall, FailsInTurnWithAnErrorOrTheRightResultAndNoLeak) {
     ++failures[plan.failed.load()];
   }
   for (const auto& [name, count] : failures) std::cout << name << ": " << count << '\n';
-  for (const char* name : {"start", "allocate", "pin", "submit", "record", "reached"}) EXPECT_NE(failures[name], 0);
+  // Where calls are left out, the rare kinds may not have been among them.
+  for (const char* name : {"start", "allocate", "pin", "submit", "record", "reached"}) {
+    if (failures.contains(name)) continue;
+    Plan plan{.only = name, .failing_call = 1, .kind = GetParam()};
+    survive(plan, program);
+    EXPECT_STREQ(plan.failed, name);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Faults, EachCall, testing::Values(ErrorKind::out_of_memory, ErrorKind::fault),

@@ -144,7 +144,7 @@ TEST(FormatOne, Prints) {
 
 TEST(FormatTwo, ReadsEveryTypeOfImage) {
   with_stored_kernel(format_two, "reads", [](Session& session, cl_kernel kernel) {
-    std::vector<cl_ushort> pixels(2 * 2 * 3 * 4);
+    std::vector<cl_ushort> pixels(std::size_t{2} * 2 * 3 * 4);
     std::iota(pixels.begin(), pixels.end(), 1000);
     const auto image = [&](const cl_image_desc& descriptor) {
       const cl_image_format format{CL_RG, CL_UNSIGNED_INT16};
