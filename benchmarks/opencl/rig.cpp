@@ -78,8 +78,8 @@ Buffer Rig::buffer(std::size_t bytes, cl_mem_flags flags) const {
   return create<Buffer>("clCreateBuffer", clCreateBuffer, context_.get(), flags, bytes, nullptr);
 }
 
-Buffer Rig::image(const cl_image_format& format, std::size_t side, void* pixels) const {
-  const cl_image_desc descriptor{CL_MEM_OBJECT_IMAGE2D, side, side};
+Buffer Rig::image(cl_mem_object_type type, const cl_image_format& format, std::size_t side, void* pixels) const {
+  const cl_image_desc descriptor{type, side, side, side};
   const cl_mem_flags flags = pixels != nullptr ? CL_MEM_COPY_HOST_PTR : 0;
   cl_int status = CL_SUCCESS;
   Buffer made(clCreateImage(context_.get(), flags, &format, &descriptor, pixels, &status));

@@ -48,8 +48,8 @@ class Rig {
   void describe() const;
   Queue queue(Order order) const;
   Buffer buffer(std::size_t bytes, cl_mem_flags flags = CL_MEM_READ_WRITE) const;
-  /// A square one, with a copy of `pixels` unless that is null.
-  Buffer image(const cl_image_format& format, std::size_t side, void* pixels) const;
+  /// A square or a cube, with a copy of `pixels` unless that is null.
+  Buffer image(cl_mem_object_type type, const cl_image_format& format, std::size_t side, void* pixels) const;
   Event user_event() const;
   cl_uint compute_units() const;
   /// The benchmarks' kernels and some more. Any thread may call this.
