@@ -119,7 +119,7 @@ double blocking(Rig& rig, Direction direction, std::size_t bytes) {
   };
 
   if (direction == Direction::read) write();
-  const double seconds = rig.sample({{1, 0.01}, {3, 0.04}}, [&] {
+  const double seconds = rig.sample({{1, 0.01}, {9, 0.04}}, [&] {
     finish(queue);
     std::vector<unsigned>& changed = direction == Direction::write ? source : target;
     ++changed.front();
