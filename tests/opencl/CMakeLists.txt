@@ -9,7 +9,8 @@ target_compile_definitions(opencl_suite PRIVATE CL_TARGET_OPENCL_VERSION=300 CL_
 target_compile_options(opencl_suite PRIVATE -O0)
 target_link_libraries(opencl_suite PRIVATE clq_opencl_headers GTest::gtest)
 
-clq_test(opencl_test SOURCES $<TARGET_OBJECTS:opencl_suite> USES clq::clq)
+# One test takes all of a GPU's memory, so that another process could not make a context.
+clq_test(opencl_test SOURCES $<TARGET_OBJECTS:opencl_suite> USES clq::clq ALONE Buffers.ALoopMayCreate*)
 add_test(NAME several_devices_share_a_context COMMAND opencl_test --gtest_filter=SeveralDevices.*)
 set_tests_properties(several_devices_share_a_context PROPERTIES TIMEOUT 300 FAIL_REGULAR_EXPRESSION SKIPPED
                      ENVIRONMENT "CLQ_DEVICE_COPIES=3;CLQ_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
@@ -24,7 +25,7 @@ if(CLQ_OPENCL_LOADER)
   set(with_icd ${CMAKE_COMMAND} -E env OCL_ICD_VENDORS=${CMAKE_CURRENT_BINARY_DIR}/vendors/
                OCL_ICD_FILENAMES=$<TARGET_FILE:clq_icd> CLQ_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
   add_test(NAME opencl_suite_passes_through_the_icd_loader COMMAND ${with_icd} $<TARGET_FILE:opencl_icd_test>)
-  set_tests_properties(opencl_suite_passes_through_the_icd_loader PROPERTIES TIMEOUT 600)
+  set_tests_properties(opencl_suite_passes_through_the_icd_loader PROPERTIES TIMEOUT 600 RUN_SERIAL ON)
 
   # A program that is linked to no OpenCL library.
   add_executable(opencl_dlopen_test dlopen_test.cpp)
