@@ -133,6 +133,17 @@ TEST(Ptx, OptionsChooseInstructions) {
   EXPECT_THAT(ptx("kernel __attribute__((reqd_work_group_size(8, 4, 2))) void k() {}"), HasSubstr(".reqntid 8, 4, 2"));
 }
 
+TEST(Ptx, HalvesAreNeverFlushed) {
+  const std::string source = R"(
+    #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+    kernel void narrow(global half* x) { x[0] = x[1] < x[2] ? x[3] + x[4] : -x[5]; }
+    kernel void split(global half* x) { x[0] = modf(x[1], x + 2); }
+    kernel void store(global half* x, float a, float b) { vstore_half(copysign(a, b), 0, x); }
+    kernel void wide(global float* x) { x[0] = x[1] + x[2]; })";
+  EXPECT_THAT(ptx(source, "-cl-denorms-are-zero"),
+              AllOf(HasSubstr("add.f16"), Not(HasSubstr("ftz.f16")), HasSubstr("add.ftz.f32")));
+}
+
 TEST(Ptx, AChainOfMad24NeedsNoAdditions) {
   EXPECT_THAT(ptx(R"(
     kernel void k(global int* out, int x, int y) {

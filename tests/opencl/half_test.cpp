@@ -37,20 +37,32 @@ TEST_F(Half, FunctionsOfEveryValueAreWithinTheirBounds) {
       const half2 x = as_half2((ushort)(2 * get_global_id(0)) + (ushort2)(0, 1)) * 1.0h;)";
   for (const Function& one : functions)
     code.append("vstore2(").append(one.call).append(", get_global_id(0), out); out += 65536;");
-  cl_kernel function = kernel((code + "}").c_str());
-  cl_mem out = buffer(std::size(functions) * values * sizeof(cl_half));
-  set_arguments(function, out);
-  launch(ordered, function, {values / 2});
-  const std::vector<cl_half> results = contents<cl_half>(out);
-  for (size_t at = 0; at < results.size(); ++at) {
-    const Function& one = functions[at / values];
-    const float x = cl_half_to_float(at % values);
-    const double exact = one.exact(x);
-    const bool is_right = std::isnan(exact)
-                              ? std::isnan(cl_half_to_float(results[at]))
-                              : std::abs(results[at] - cl_half_from_double(exact, CL_HALF_RTE)) <= one.steps;
-    if (!is_right) FAIL() << one.call << " of " << x << " is " << cl_half_to_float(results[at]);
+  for (const char* options : {"", "-cl-denorms-are-zero"}) {
+    cl_kernel function = kernel((code + "}").c_str(), options);
+    cl_mem out = buffer(std::size(functions) * values * sizeof(cl_half));
+    set_arguments(function, out);
+    launch(ordered, function, {values / 2});
+    const std::vector<cl_half> results = contents<cl_half>(out);
+    for (size_t at = 0; at < results.size(); ++at) {
+      const Function& one = functions[at / values];
+      const float x = cl_half_to_float(at % values);
+      const double exact = one.exact(x);
+      const bool is_right = std::isnan(exact)
+                                ? std::isnan(cl_half_to_float(results[at]))
+                                : std::abs(results[at] - cl_half_from_double(exact, CL_HALF_RTE)) <= one.steps;
+      if (!is_right) FAIL() << one.call << " of " << x << " is " << cl_half_to_float(results[at]) << " " << options;
+    }
   }
+}
+
+TEST_F(Half, AStoreKeepsASubnormalThoughFloatsMayBeFlushed) {
+  cl_kernel function =
+      kernel("kernel void k(global half* out, float a, float b) { vstore_half(copysign(a, b), 0, out); }",
+             "-cl-denorms-are-zero");
+  cl_mem out = buffer(sizeof(cl_half));
+  set_arguments(function, out, 0x1p-24F, -1.0F);
+  launch(ordered, function, {1});
+  EXPECT_EQ(contents<cl_half>(out)[0], 0x8001);
 }
 
 TEST_F(Half, ArgumentsConvertAndPrint) {
