@@ -76,6 +76,13 @@ CUarray_format format_of(const abi::Image& image) {
   return static_cast<CUarray_format>(narrowest + std::countr_zero(image.channel_bytes));
 }
 
+CUDA_RESOURCE_DESC resource_of(CUarray array) {
+  CUDA_RESOURCE_DESC whole{};
+  whole.resType = CU_RESOURCE_TYPE_ARRAY;
+  whole.res.array.hArray = array;
+  return whole;
+}
+
 /// One array. It has a range of tiled addresses to itself, in which its pixels seem to lie without gaps.
 struct Array : Allocation {
   static constexpr Address range_bytes = Address{1} << 40;
@@ -118,9 +125,10 @@ struct Array : Allocation {
                                              .Flags = CUDA_ARRAY3D_SURFACE_LDST | layered};
     CUarray made = nullptr;
     CLQ_CUDA_CALL(cuArray3DCreate, &made, &descriptor);
-    handle.reset(made);
-    const CUDA_RESOURCE_DESC whole = resource();
+    decltype(handle) owned(made);  // If the surface is refused, the member would outlast the scope.
+    const CUDA_RESOURCE_DESC whole = resource_of(made);
     CLQ_CUDA_CALL(cuSurfObjectCreate, &surface, &whole);
+    handle = std::move(owned);
 
     auto& [mutex, arrays, free] = directory();
     const std::lock_guard lock(mutex);
@@ -136,13 +144,6 @@ struct Array : Allocation {
     const std::lock_guard lock(directory().mutex);
     directory().arrays.erase(address);
     directory().free.push_back(address);
-  }
-
-  CUDA_RESOURCE_DESC resource() const {
-    CUDA_RESOURCE_DESC whole{};
-    whole.resType = CU_RESOURCE_TYPE_ARRAY;
-    whole.res.array.hArray = handle.get();
-    return whole;
   }
 
   Device& device;
@@ -165,7 +166,7 @@ struct Textures : Resource {
 };
 
 CUDA_RESOURCE_DESC pixels_of(const abi::Image& image) {
-  if (is_tiled(image.data)) return Array::find(image.data).array.resource();
+  if (is_tiled(image.data)) return resource_of(Array::find(image.data).array.handle.get());
   CUDA_RESOURCE_DESC pitched{};
   pitched.resType = CU_RESOURCE_TYPE_PITCH2D;
   pitched.res.pitch2D = {image.data, format_of(image), image.channels, image.size[0], image.size[1], image.row_pitch};
@@ -254,7 +255,7 @@ std::unique_ptr<Resource> Images::bind(abi::Image& image) {
     if (is_integer) sampling.flags = CU_TRSF_READ_AS_INTEGER;
     if (modes[index] == CU_TR_ADDRESS_MODE_WRAP) sampling.flags = CU_TRSF_NORMALIZED_COORDINATES;
     CUtexObject handle = 0;
-    CLQ_CUDA_CALL(cuTexObjectCreate, &handle, &pixels, &sampling, nullptr);
+    with_room(device_, [&] { CLQ_CUDA_CALL(cuTexObjectCreate, &handle, &pixels, &sampling, nullptr); });
     image.textures[index] = textures->handles.emplace_back(handle);
   }
   return textures;
