@@ -6,7 +6,7 @@ target_include_directories(mock_driver SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS}
 # LeakSanitizer now and then crashes on the dynamic thread-local storage of a library that was loaded late.
 target_compile_options(mock_driver PRIVATE -O0 -ftls-model=initial-exec)
 
-add_executable(driver_test driver_test.cpp fault_test.cpp features_test.cpp)
+add_executable(driver_test driver_test.cpp each_call_test.cpp fault_test.cpp features_test.cpp)
 target_include_directories(driver_test SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(driver_test PRIVATE CL_TARGET_OPENCL_VERSION=300 CLQ_MOCK_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_options(driver_test PRIVATE -O0)

@@ -1,8 +1,5 @@
 // The CUDA back end on the mock driver, which ends the process if one of the driver's rules is broken.
 
-#include <set>
-#include <sstream>
-
 #include "process.hpp"
 #include "workload.hpp"
 
@@ -10,19 +7,6 @@ namespace driver_test {
 namespace {
 
 using mock::Habit;
-
-/// clq keeps its own kernels, its streams, and stocks of events, small blocks and chains. The mock sees to it that
-/// no graph outlives a module that it names.
-void expect_all_given_back(long gpus = 1) {
-  const auto is_clean = [gpus] {
-    const auto driver = mock();
-    return driver->live["module"] <= gpus && driver->live["pool block"] == 0 &&
-           driver->live["graph"] == driver->live["executable"] && !driver->pinned.contains(mirror_bytes);
-  };
-  EXPECT_TRUE(eventually(is_clean)) << testing::PrintToString(mock()->live);
-  EXPECT_LE(live("pool"), gpus);
-  EXPECT_LE(live("context"), gpus);
-}
 
 void expect_no_device(const std::string& why) {
   cl_uint count = 0;
@@ -263,111 +247,6 @@ TEST(Memory, WhatBuffersHaveReleasedServesCodeAndStacks) {
     EXPECT_EQ(status_of(starved), CL_MEM_OBJECT_ALLOCATION_FAILURE);
     release_some();
     EXPECT_EQ(wait_for(s.launch(s.ordered, "poke", memory, 0)), CL_SUCCESS);
-  });
-}
-
-using Names = std::set<std::string>;
-
-/// The functions that `use_everything` calls, and how many streams it leaves.
-struct Census {
-  Names functions;
-  long streams = 0;
-};
-
-Census take_census() {
-  const auto body = [] {
-    use_everything();
-    std::printf("%ld", live("stream"));
-    for (const auto& [function, count] : std::map(mock()->calls)) std::printf(" %s", function.c_str());
-    return 0;
-  };
-  const Outcome outcome = forked(body, 60);
-  EXPECT_EQ(outcome.code, 0) << outcome.output;
-  Census census;
-  std::istringstream words(outcome.output);
-  words >> census.streams;
-  for (std::string function; words >> function;) census.functions.insert(function);
-  return census;
-}
-
-/// Each of a function's first 16 calls is failed, and then ever fewer. Sanitizers are slow, so with one there are gaps
-/// from the start.
-long next_to_fail(long nth) {
-  if (CLQ_SANITIZED) return 4 * nth;
-  return nth < 16 ? nth + 1 : nth + nth / 2;
-}
-
-/// Runs the program again and again, and fails another call of `function` each time.
-/// `check` is told whether the program met an error. Says how many calls were failed.
-int fail_in_turn(const std::string& function, CUresult result, const std::function<void(bool)>& check) {
-  constexpr int never_met = 77;
-  int count = 0;
-  for (long nth = 1;; nth = next_to_fail(nth), ++count) {
-    const auto body = [&] {
-      mock()->failure = {function, nth, result};
-      const bool erred = code_of([] { use_everything(); }) != CL_SUCCESS;
-      expect_all_given_back();
-      const bool met = mock()->failure_met;
-      mock()->failure = {};
-      EXPECT_TRUE(met || !erred);
-      if (met) check(erred);
-      if (testing::Test::HasFailure()) return 1;
-      return met ? 0 : never_met;
-    };
-    const Outcome outcome = forked(body, 60);
-    if (outcome.code == 0) continue;
-    EXPECT_EQ(outcome.code, never_met) << "call " << nth << " of " << function << "\n" << outcome.output;
-    return count;
-  }
-}
-
-/// clq lists its devices once, so after one of these has failed it may have none.
-bool lists_devices(const std::string& function) {
-  return function == "cuInit" || function == "cuDriverGetVersion" ||
-         (function.starts_with("cuDevice") && function != "cuDevicePrimaryCtxRetain");
-}
-
-TEST(EachCall, MayFailAndTheDeviceGoesOnWorking) {
-  on_driver(mock_13_0, [] {
-    const Census census = take_census();
-    int failed = 0;
-    for (const std::string& function : census.functions) {
-      if (testing::Test::HasFailure()) break;
-      failed += fail_in_turn(function, CUDA_ERROR_UNKNOWN, [&](bool erred) {
-        if (erred && lists_devices(function) && devices(CL_DEVICE_TYPE_ALL).empty()) return;
-        EXPECT_EQ(code_of([] { use_everything(); }), CL_SUCCESS);
-        expect_all_given_back();
-        EXPECT_EQ(live("stream"), census.streams);
-      });
-    }
-    std::printf("%d calls were failed\n", failed);
-    EXPECT_GT(failed, 50);
-  });
-}
-
-TEST(EachCall, ThatTakesDeviceMemoryIsTriedAgainWhenThatIsShort) {
-  on_driver(mock_13_0, [] {
-    for (const char* function : {"cuEventCreate", "cuGraphInstantiate", "cuGraphLaunch", "cuLaunchKernel", "cuMemAlloc",
-                                 "cuMemAllocFromPoolAsync", "cuModuleGetFunction"}) {
-      if (testing::Test::HasFailure()) break;
-      EXPECT_GT(fail_in_turn(function, CUDA_ERROR_OUT_OF_MEMORY, [](bool erred) { EXPECT_FALSE(erred); }), 0)
-          << function;
-    }
-  });
-}
-
-TEST(EachCall, MayBeTheFirstToMeetAFaultAndNothingWorksAfterIt) {
-  on_driver(mock_13_0, [] {
-    int failed = 0;
-    for (const std::string& function : take_census().functions) {
-      if (lists_devices(function) || testing::Test::HasFailure()) continue;
-      failed += fail_in_turn(function, CUDA_ERROR_ILLEGAL_ADDRESS, [](bool /*erred*/) {
-        EXPECT_NE(code_of([] { use_everything(); }), CL_SUCCESS);
-        expect_all_given_back();
-      });
-    }
-    std::printf("%d calls were failed\n", failed);
-    EXPECT_GT(failed, 50);
   });
 }
 

@@ -6,20 +6,10 @@
 #include <numeric>
 
 #include "process.hpp"
-#include "session.hpp"
+#include "workload.hpp"
 
 namespace driver_test {
 namespace {
-
-/// Gives the session a context of both GPUs and `ordered` on the second, and returns a queue on the first.
-cl_command_queue span_two_gpus(Session& s) {
-  const std::vector<cl_device_id> both = devices(CL_DEVICE_TYPE_GPU);
-  s.context = s.make(clReleaseContext, clCreateContext, nullptr, 2, both.data(), nullptr, nullptr);
-  cl_command_queue first = s.new_queue(0);
-  s.device = both[1];
-  s.ordered = s.new_queue(0);
-  return first;
-}
 
 TEST(Drivers, TwoGpusInOneContextHandOnBuffersAndImages) {
   on_driver(mock_13_0, [] {

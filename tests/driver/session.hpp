@@ -140,6 +140,14 @@ class Session {
     return make(clReleaseMemObject, clCreateBuffer, context, flags, bytes, nullptr);
   }
 
+  /// Shared virtual memory.
+  cl_uint* shared_words(std::size_t count) {
+    void* const memory = clSVMAlloc(context, 0, 4 * count, 0);
+    if (memory == nullptr) throw Failed(CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    owned_.emplace_back(memory, [its_context = context](void* words) { clSVMFree(its_context, words); });
+    return static_cast<cl_uint*>(memory);
+  }
+
   cl_event gate() { return make(clReleaseEvent, clCreateUserEvent, context); }
   cl_kernel kernel(const char* name) { return make(clReleaseKernel, clCreateKernel, program, name); }
 

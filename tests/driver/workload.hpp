@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "process.hpp"
 #include "session.hpp"
 
 namespace driver_test {
@@ -107,6 +108,86 @@ inline void use_everything(bool with_cuda_code = true, std::size_t gpu = 0) {
   run_a_graph(s);
   if (with_cuda_code) launch_cuda_code(s, 8);
   ok(clFinish(s.queue));
+}
+
+/// Gives the session a context of both GPUs and `ordered` on the second, and returns a queue on the first.
+inline cl_command_queue span_two_gpus(Session& s) {
+  const std::vector<cl_device_id> both = devices(CL_DEVICE_TYPE_GPU);
+  s.context = s.make(clReleaseContext, clCreateContext, nullptr, 2, both.data(), nullptr, nullptr);
+  cl_command_queue first = s.new_queue(0);
+  s.device = both[1];
+  s.ordered = s.new_queue(0);
+  return first;
+}
+
+/// Words go from a volume to an image over a buffer, and from a large image to the host. `first` and `s.ordered` take
+/// turns, and may be on two GPUs.
+inline void move_pixels(Session& s, cl_command_queue first) {
+  constexpr std::size_t side = 288;
+  static Words source(side * side);  // It outlasts the commands, even if a call throws.
+  std::iota(source.begin(), source.end(), 0);
+  const auto image = [&s](const cl_image_desc& shape, cl_uint* pixels = nullptr) {
+    const cl_image_format format{CL_R, CL_FLOAT};
+    const cl_mem_flags flags = pixels != nullptr ? CL_MEM_COPY_HOST_PTR : 0;
+    return s.make(clReleaseMemObject, clCreateImage, s.context, flags, &format, &shape, pixels);
+  };
+  cl_image_desc over_buffer{CL_MEM_OBJECT_IMAGE2D, 32, 2};
+  over_buffer.buffer = s.buffer(256);
+  cl_mem rows = image(over_buffer);
+  cl_mem volume = image({CL_MEM_OBJECT_IMAGE3D, 4, 3, 2}, source.data());
+  cl_mem large = image({CL_MEM_OBJECT_IMAGE2D, side, side});
+
+  const std::size_t origin[] = {0, 0, 0}, inside[] = {1, 1, 1}, part[] = {2, 2, 1}, whole[] = {side, side, 1};
+  const cl_float4 black{};
+  cl_event cleared = s.fill(first, over_buffer.buffer, 7, 0, 64);
+  cl_event copied = s.enqueue({cleared}, clEnqueueCopyImage, s.ordered, volume, rows, inside, origin, part);
+  cl_event filled = s.enqueue({copied}, clEnqueueFillImage, first, volume, &black, origin, part);
+  cl_event written = s.enqueue({}, clEnqueueWriteImage, first, large, CL_FALSE, origin, whole, 0, 0, source.data());
+
+  EXPECT_EQ(s.read(over_buffer.buffer, 31, 4, {filled}), (Words{7, 21, 22, 7}));
+  Words pixels(source.size());
+  s.enqueue({written}, clEnqueueReadImage, s.ordered, large, CL_TRUE, origin, whole, 0, 0, pixels.data());
+  EXPECT_TRUE(pixels == source);
+}
+
+/// Shared virtual memory that has a block to itself, and some that shares one.
+inline void share_memory(Session& s, cl_command_queue first) {
+  constexpr std::size_t count = 150'000;
+  cl_uint* const large = s.shared_words(count);
+  cl_uint* const small = s.shared_words(2);
+  const cl_uint five = 5;
+  cl_event filled = s.enqueue({}, clEnqueueSVMMemFill, first, large, &five, 4, 4 * count);
+  s.enqueue({filled}, clEnqueueSVMMap, s.ordered, CL_TRUE, CL_MAP_WRITE, large, 4 * count);
+  ++large[count - 1];
+  cl_event unmapped = s.enqueue({}, clEnqueueSVMUnmap, s.ordered, large);
+  cl_event copied = s.enqueue({unmapped}, clEnqueueSVMMemcpy, first, CL_FALSE, small, large + count - 2, 8);
+  Words last(2);
+  s.enqueue({copied}, clEnqueueSVMMemcpy, s.ordered, CL_TRUE, last.data(), small, 8);
+  EXPECT_EQ(last, (Words{5, 6}));
+}
+
+/// The same as `use_everything` for images and shared virtual memory, in a context of one GPU or two.
+inline void use_optional_features(long gpus) {
+  Session s;
+  cl_command_queue first = gpus == 2 ? span_two_gpus(s) : s.queue;
+  move_pixels(s, first);
+  share_memory(s, first);
+  ok(clFinish(first));
+}
+
+/// clq keeps its own kernels, its streams, and stocks of events, small blocks and chains. The kernel that fills images
+/// is a module of its own. The mock sees to it that no graph outlives a module that it names.
+inline void expect_all_given_back(long gpus = 1, bool had_images = false) {
+  const auto is_clean = [=] {
+    const auto driver = mock();
+    auto& live = driver->live;
+    return live["module"] <= (had_images ? 2 : 1) * gpus && live["graph"] == live["executable"] &&
+           live["pool block"] + live["array"] + live["texture"] + live["surface"] + live["range"] == 0 &&
+           !driver->pinned.contains(mirror_bytes);
+  };
+  EXPECT_TRUE(eventually(is_clean)) << testing::PrintToString(mock()->live);
+  EXPECT_LE(live("pool"), gpus);
+  EXPECT_LE(live("context"), gpus);
 }
 
 }  // namespace driver_test
