@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "clq/schedule/fences.hpp"
+
 namespace clq::runtime {
 
 void Courier::meet(Courier& source) {
@@ -35,7 +37,12 @@ void Courier::copy(backend::Address to, backend::Address from, std::size_t bytes
   const backend::Device::Scope scope(device_);
   if (!stream_) stream_ = device_.make_stream();
   stream_->submit(backend::Copy{{to}, {from}, {bytes}});
-  stream_->drain();
+  try {
+    stream_->drain();
+  } catch (const backend::Error&) {
+    schedule::abandon_stream(*stream_);  // The caller may free either side.
+    throw;
+  }
 }
 
 }  // namespace clq::runtime
