@@ -30,7 +30,7 @@ void on_device(Plan& plan, const auto& body) {
 }
 
 Program short_program(unsigned seed, std::size_t steps) {
-  return generate(seed, {.steps = steps, .cell_words = {32, 64, 128}, .failures = false, .images_and_svm = false});
+  return generate(seed, {.steps = steps, .cell_words = {32, 64, 128}, .failures = false});
 }
 
 TEST(GpuPaths, RandomProgramsMatchASequentialRunAndAreReplayed) {
@@ -74,13 +74,14 @@ void survive(Plan& plan, const Program& program) {
   });
 }
 
-class EachCall : public testing::TestWithParam<ErrorKind> {};
+class EachCall : public testing::TestWithParam<std::tuple<ErrorKind, unsigned>> {};
 
 TEST_P(EachCall, FailsInTurnWithAnErrorOrTheRightResultAndNoLeak) {
-  const Program program = short_program(3, 50);
+  const auto [kind, seed] = GetParam();
+  const Program program = short_program(seed, 50);
   std::map<std::string, int> failures;
   for (std::size_t call = 1;; call += CLQ_SANITIZED ? 7 : 1) {
-    Plan plan{.failing_call = call, .kind = GetParam()};
+    Plan plan{.failing_call = call, .kind = kind};
     survive(plan, program);
     ASSERT_FALSE(HasFailure()) << "when call " << call << " (" << plan.failed << ") failed";
     if (plan.calls < call) break;
@@ -90,14 +91,21 @@ TEST_P(EachCall, FailsInTurnWithAnErrorOrTheRightResultAndNoLeak) {
   // Where calls are left out, the rare kinds may not have been among them.
   for (const char* name : {"start", "allocate", "pin", "submit", "record", "reached"}) {
     if (failures.contains(name)) continue;
-    Plan plan{.only = name, .failing_call = 1, .kind = GetParam()};
+    Plan plan{.only = name, .failing_call = 1, .kind = kind};
     survive(plan, program);
     EXPECT_STREQ(plan.failed, name);
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Faults, EachCall, testing::Values(ErrorKind::out_of_memory, ErrorKind::fault),
-                         [](const auto& kind) { return kind.param == ErrorKind::fault ? "ForGood" : "Once"; });
+std::string name_of(const testing::TestParamInfo<EachCall::ParamType>& info) {
+  const auto [kind, seed] = info.param;
+  return (kind == ErrorKind::fault ? "ForGoodSeed" : "OnceSeed") + std::to_string(seed);
+}
+
+INSTANTIATE_TEST_SUITE_P(Faults, EachCall,
+                         testing::Combine(testing::Values(ErrorKind::out_of_memory, ErrorKind::fault),
+                                          testing::Values(2U, 3U)),
+                         name_of);
 
 /// Runs programs until the plan's call has failed, which they must not notice.
 void get_by(Plan& plan) {

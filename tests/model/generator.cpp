@@ -15,7 +15,7 @@ constexpr std::size_t cells_in_a_buffer = 4;
 constexpr std::array optional_homes{Home::image, Home::image, Home::shared, Home::shared};
 
 Program make_empty(unsigned seed, std::size_t threads, const Options& options) {
-  Program program{.seed = seed, .threads = threads, .uses_images_and_svm = options.images_and_svm && seed % 2 == 1};
+  Program program{.seed = seed, .threads = threads, .uses_images_and_svm = seed % 2 == 1};
   program.queues = {{}, {.in_order = true}, {.contended = true}, {.in_order = true}, {}, {.profiling = true}};
   for (const std::size_t words : options.cell_words) {
     for (std::size_t buffer = 0; buffer < buffers_of_each_size; ++buffer) {

@@ -110,9 +110,9 @@ struct Options {
   std::array<std::size_t, 3> cell_words{32, 1024, 40960};
   bool failures = true;
   bool hidden_accesses = true;  ///< Host tasks and maps, whose accesses clq cannot see.
-  bool images_and_svm = true;   ///< In every other program.
 };
 
+/// With an odd seed it has images and shared virtual memory.
 Program generate(unsigned seed, const Options& options = {});
 
 }  // namespace model
