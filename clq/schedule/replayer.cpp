@@ -190,7 +190,11 @@ bool Replayer::wants_lane() const {
 }
 
 void Replayer::abandon() {
-  for (const Ref<Batch>& batch : std::exchange(due_, {})) dissolve(*batch);
+  for (const Ref<Batch>& batch : std::exchange(due_, {})) {
+    // The fault may have come before the engine had routed a member, which must not be in line twice.
+    std::erase_if(graph_.released(), [&batch](const Command* one) { return one != nullptr && one->batch == batch; });
+    dissolve(*batch);
+  }
 }
 
 }  // namespace clq::schedule

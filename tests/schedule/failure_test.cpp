@@ -226,5 +226,25 @@ TEST(RandomFailures, AFaultAtAnyMomentEndsEveryCommand) {
   }
 }
 
+// The kernel's launch releases one member of a batch that another has made due.
+TEST(RandomFailures, AFaultInAnyCallEndsEachCommandOfABatchOnce) {
+  bool faulted = true;
+  for (std::size_t call = 1; faulted && !HasFailure(); ++call) {
+    SCOPED_TRACE(testing::Message() << "call " << call);
+    Rig rig;
+    Cells cells(rig, 8);
+    Events events;
+    for (int repeat = 10; repeat >= 0; --repeat) {
+      if (repeat == 0) rig.device.calls_to_fault = call;
+      Event* const outside = cells.bump(rig.ordered, 0);
+      events = {outside, cells.bump(rig.queue, 1), cells.bump(rig.queue, 2), cells.read(rig.queue, 0, {outside})};
+      rig.flush(rig.queue);
+      rig.settle();
+    }
+    for (const Event* event : events) EXPECT_TRUE(event->ended()) << "event " << event->id;
+    faulted = rig.device.faulted();
+  }
+}
+
 }  // namespace
 }  // namespace schedule_test

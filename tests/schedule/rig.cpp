@@ -53,6 +53,7 @@ Rig::~Rig() {
   for (const Ref<Queue>& each : queues_) flush(*each);
   settle();
   for (const Ref<Queue>& each : queues_) EXPECT_FALSE(each->close()) << "a command never ended";
+  EXPECT_EQ(engine_->ended(), engine_->inbox().enqueued());
 }
 
 Queue& Rig::new_queue(bool in_order) { return *queues_.emplace_back(make_ref<Queue>(in_order)); }

@@ -216,17 +216,18 @@ bool Simulator::reaches(Address begin, Address end) {
   return info_.is_host || (above != live_.begin() && end <= std::prev(above)->second);
 }
 
-void Simulator::check_alive() const {
+void Simulator::check_alive() {
+  if (calls_to_fault != 0 && --calls_to_fault == 0) fault();
   if (faulted_) throw Error(Error::Kind::fault, "simulated fault");
 }
 
-void Simulator::check_call(Call call) const {
+void Simulator::check_call(Call call) {
   check_alive();
   if (!refused_calls.contains(call)) return;
   throw Error(call == Call::allocate_pinned ? Error::Kind::out_of_memory : Error::Kind::refused, "simulated refusal");
 }
 
-void Simulator::check_work(const backend::Work& work) const {
+void Simulator::check_work(const backend::Work& work) {
   check_alive();
   if (std::holds_alternative<backend::Copy>(work)) check_call(Call::copy);
   if (kernel_of(work) != nullptr && refused_launches.contains(keep(work).arguments.id)) {

@@ -82,6 +82,7 @@ class Simulator : public backend::Device {
   void fault() { faulted_ = true; }
   bool faulted() const { return faulted_; }
 
+  std::size_t calls_to_fault = 0;  ///< Unless it is 0, the call that counts it down to 0 meets a fault.
   std::set<Call> refused_calls;
   std::set<Word> refused_launches;  ///< By id, on a stream and in a graph alike.
 
@@ -121,9 +122,9 @@ class Simulator : public backend::Device {
     std::vector<Word> results;  // A kernel reads at its start and writes at its end, the worst case for a race.
   };
 
-  void check_alive() const;
-  void check_call(Call call) const;
-  void check_work(const backend::Work& work) const;
+  void check_alive();
+  void check_call(Call call);
+  void check_work(const backend::Work& work);
   static Kept keep(const backend::Work& work);
   std::byte* access(Address begin, std::size_t bytes);
 
