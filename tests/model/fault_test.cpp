@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <deque>
 #include <iostream>
 #include <map>
 
@@ -16,17 +17,25 @@ namespace {
 
 using Plan = FaultyDevice::Plan;
 using ErrorKind = FaultyDevice::Error::Kind;
+using Devices = std::vector<cl_device_id>;
 using Breaches = std::vector<std::string>;
 
-/// Runs `body` on a new device, and checks that all of its resources come back.
-void on_device(Plan& plan, const auto& body) {
+/// Runs `body` on new devices that share the plan, and checks that all of their resources come back.
+void on_devices(Plan& plan, std::size_t count, const auto& body) {
   {
-    clq::runtime::Device device(std::make_unique<FaultyDevice>(plan));
-    body(device.handle());
+    std::deque<clq::runtime::Device> devices;
+    Devices handles;
+    while (handles.size() < count)
+      handles.push_back(devices.emplace_back(std::make_unique<FaultyDevice>(plan)).handle());
+    body(handles);
     // A callback's worker lets go of its event, and so of the context, a moment after the program has seen it return.
     clq::schedule::program_workers().drain(std::chrono::minutes(1));
   }
   EXPECT_EQ(plan.resources, 0U);
+}
+
+void on_device(Plan& plan, const auto& body) {
+  on_devices(plan, 1, [&](const Devices& one) { body(one[0]); });
 }
 
 Program short_program(unsigned seed, std::size_t steps) {
@@ -36,7 +45,7 @@ Program short_program(unsigned seed, std::size_t steps) {
 TEST(GpuPaths, RandomProgramsMatchASequentialRunAndAreReplayed) {
   Plan plan;
   on_device(plan, [](cl_device_id device) {
-    const Runner runner(device);
+    const Runner runner({device});
     for (unsigned seed = 1001; seed <= 1000 + rounds(24); ++seed) {
       const Program program = generate(seed);
       ASSERT_EQ(judge(program, runner.run(program)).breaches, Breaches{});
@@ -49,7 +58,7 @@ TEST(GpuPaths, TheModelNoticesWhenWaitsBetweenLanesAreDropped) {
   if (CLQ_SANITIZED) GTEST_SKIP() << "it races on purpose";
   Plan plan{.drops_waits = true};
   on_device(plan, [](cl_device_id device) {
-    const Runner runner(device);
+    const Runner runner({device});
     bool noticed = false;
     for (unsigned seed = 1; seed <= 200 && !noticed; ++seed) {
       const Program program = generate(seed);
@@ -60,29 +69,37 @@ TEST(GpuPaths, TheModelNoticesWhenWaitsBetweenLanesAreDropped) {
 }
 
 /// Runs the program, and then again if the device should still work.
-void survive(Plan& plan, const Program& program) {
-  on_device(plan, [&](cl_device_id device) {
+void survive(Plan& plan, std::size_t count, const Program& program) {
+  const Faults faults = plan.kind == ErrorKind::fault ? Faults::lost_device : Faults::refusals;
+  on_devices(plan, count, [&](const Devices& devices) {
     try {
-      const Runner runner(device);
-      EXPECT_EQ(judge(program, runner.run(program), true).breaches, Breaches{});
+      const Runner runner(devices);
+      EXPECT_EQ(judge(program, runner.run(program), faults).breaches, Breaches{});
     } catch (const Refusal&) {
       EXPECT_STRNE(plan.failed, "");
     }
     if (plan.kind == ErrorKind::fault || plan.calls < plan.failing_call) return;
     const Program brief = short_program(1, 10);
-    EXPECT_EQ(judge(brief, Runner(device).run(brief)).breaches, Breaches{});
+    EXPECT_EQ(judge(brief, Runner(devices).run(brief)).breaches, Breaches{});
   });
 }
 
-class EachCall : public testing::TestWithParam<std::tuple<ErrorKind, unsigned>> {};
+struct Trial {
+  const char* name;
+  unsigned seed;
+  std::size_t devices;
+};
+
+class EachCall : public testing::TestWithParam<std::tuple<ErrorKind, Trial>> {};
 
 TEST_P(EachCall, FailsInTurnWithAnErrorOrTheRightResultAndNoLeak) {
-  const auto [kind, seed] = GetParam();
-  const Program program = short_program(seed, 50);
+  const auto [kind, trial] = GetParam();
+  const std::size_t devices = trial.devices;
+  const Program program = short_program(trial.seed, 50);
   std::map<std::string, int> failures;
   for (std::size_t call = 1;; call += CLQ_SANITIZED ? 7 : 1) {
     Plan plan{.failing_call = call, .kind = kind};
-    survive(plan, program);
+    survive(plan, devices, program);
     ASSERT_FALSE(HasFailure()) << "when call " << call << " (" << plan.failed << ") failed";
     if (plan.calls < call) break;
     ++failures[plan.failed.load()];
@@ -92,25 +109,26 @@ TEST_P(EachCall, FailsInTurnWithAnErrorOrTheRightResultAndNoLeak) {
   for (const char* name : {"start", "allocate", "pin", "submit", "record", "reached"}) {
     if (failures.contains(name)) continue;
     Plan plan{.only = name, .failing_call = 1, .kind = kind};
-    survive(plan, program);
+    survive(plan, devices, program);
     EXPECT_STREQ(plan.failed, name);
   }
 }
 
 std::string name_of(const testing::TestParamInfo<EachCall::ParamType>& info) {
-  const auto [kind, seed] = info.param;
-  return (kind == ErrorKind::fault ? "ForGoodSeed" : "OnceSeed") + std::to_string(seed);
+  const auto [kind, trial] = info.param;
+  return std::string(trial.name) + (kind == ErrorKind::fault ? "ForGood" : "Once");
 }
 
 INSTANTIATE_TEST_SUITE_P(Faults, EachCall,
                          testing::Combine(testing::Values(ErrorKind::out_of_memory, ErrorKind::fault),
-                                          testing::Values(2U, 3U)),
+                                          testing::Values(Trial{"Buffers", 2, 1}, Trial{"ImagesAndSvm", 3, 1},
+                                                          Trial{"TwoDevices", 49, 2})),
                          name_of);
 
 /// Runs programs until the plan's call has failed, which they must not notice.
 void get_by(Plan& plan) {
   on_device(plan, [&](cl_device_id device) {
-    const Runner runner(device);
+    const Runner runner({device});
     for (unsigned seed = 1; seed <= 1000 && *plan.failed == '\0'; ++seed) {
       const Program program = short_program(seed, 500);
       ASSERT_EQ(judge(program, runner.run(program)).breaches, Breaches{})

@@ -11,11 +11,11 @@ namespace {
 /// The sequential model. A cell whose contents are unknowable is empty.
 class Judge {
  public:
-  Judge(const Program& program, const Outcome& outcome, bool faulty_device)
-      : program_(program), outcome_(outcome), order_(program), may_fail_(program.steps.size()) {
+  Judge(const Program& program, const Outcome& outcome, Faults faults)
+      : program_(program), outcome_(outcome), order_(program), faults_(faults), may_fail_(program.steps.size()) {
     const auto failed = [](const Outcome::OfStep& step) { return step.status.value_or(0) < 0; };
     // With no error anywhere, the program must be able to trust every result.
-    device_failed_ = faulty_device && (outcome.errors != 0 || std::ranges::any_of(outcome.steps, failed));
+    device_failed_ = faults != Faults::none && (outcome.errors != 0 || std::ranges::any_of(outcome.steps, failed));
     for (const Cell& cell : program.cells) {
       cells_.emplace_back(cell.home == Cell::Home::temporary_buffer ? 0 : cell.words);
       initialise(cells_.back(), cells_.size() - 1);
@@ -65,9 +65,10 @@ class Judge {
     if (!step.target) return;
     // An edit shows at once on the host device, and elsewhere only with the unmap.
     const bool half_done = step.kind == Kind::unmap && outcome_.steps[index - 1].runs != 0;
+    const bool was_spared = must_fail && (is_task || faults_ != Faults::lost_device);
     if (complete) {
       apply(step, *step.target);
-    } else if (half_done || !(must_fail || (skipped && !device_failed_))) {
+    } else if (half_done || !(was_spared || (skipped && !device_failed_))) {
       cells_[*step.target].clear();
     }
   }
@@ -102,6 +103,7 @@ class Judge {
   const Program& program_;
   const Outcome& outcome_;
   const Order order_;
+  const Faults faults_;
   bool device_failed_ = false;
   std::vector<bool> may_fail_;
   std::vector<Words> cells_;
@@ -110,8 +112,8 @@ class Judge {
 
 }  // namespace
 
-Verdict judge(const Program& program, const Outcome& outcome, bool faulty_device) {
-  return Judge(program, outcome, faulty_device).run();
+Verdict judge(const Program& program, const Outcome& outcome, Faults faults) {
+  return Judge(program, outcome, faults).run();
 }
 
 }  // namespace model

@@ -15,8 +15,13 @@ struct Verdict {
   std::size_t unknowable = 0;  ///< Those that depend on a command which may or may not have run.
 };
 
+enum class Faults {
+  none,
+  refusals,     ///< Any command may fail, and half way.
+  lost_device,  ///< Also, a command that fails with its predecessor may have run on the device, if that one had too.
+};
+
 /// Compares an outcome with making the steps one at a time, without those that failed.
-/// On a faulty device any command may fail, and half way.
-Verdict judge(const Program& program, const Outcome& outcome, bool faulty_device = false);
+Verdict judge(const Program& program, const Outcome& outcome, Faults faults = Faults::none);
 
 }  // namespace model

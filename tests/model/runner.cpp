@@ -156,6 +156,7 @@ class Run {
       after.push_back(failed_gate_.get());
       need(clEnqueueMarkerWithWaitList(queues_[step.queue].get(), static_cast<cl_uint>(after.size()), after.data(),
                                        &event));
+      if (step.blocking) clWaitForEvents(1, &event);  // The call may have been refused before it waited.
     }
     if (step.blocking) check_predecessors(state.index);
     if (event == nullptr) return;
@@ -270,8 +271,8 @@ class Run {
 
 }  // namespace
 
-Runner::Runner(cl_device_id device) : devices_{device} {
-  if (device == nullptr) {
+Runner::Runner(std::vector<cl_device_id> devices) : devices_(std::move(devices)) {
+  if (devices_.empty()) {
     cl_uint count = 0;
     need(clGetDeviceIDs(nullptr, CL_DEVICE_TYPE_ALL, 0, nullptr, &count));
     devices_.resize(count);

@@ -28,8 +28,8 @@ struct Outcome {
 /// A context with the kernels, for one run after another.
 class Runner {
  public:
-  /// By default on all devices of the first platform, which take turns at having a queue.
-  explicit Runner(cl_device_id device = nullptr);
+  /// The devices take turns at having a queue. By default they are all of the first platform.
+  explicit Runner(std::vector<cl_device_id> devices = {});
 
   Outcome run(const Program& program) const;
 
