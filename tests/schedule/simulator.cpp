@@ -217,7 +217,8 @@ bool Simulator::reaches(Address begin, Address end) {
 }
 
 void Simulator::check_alive() {
-  if (calls_to_fault != 0 && --calls_to_fault == 0) fault();
+  if (calls_to_fault == 1) fault();
+  if (calls_to_fault != 0) --calls_to_fault;
   if (faulted_) throw Error(Error::Kind::fault, "simulated fault");
 }
 
