@@ -16,9 +16,10 @@ namespace mock {
 /// given back only by a trim after its stream was synchronised.
 class Memory {
  public:
-  static constexpr const char* plain = "plain block";
-  static constexpr const char* pooled = "pool block";
-  static constexpr const char* pinned = "pinned block";
+  // Arrays, since kinds are compared by address, and a literal's differs from file to file.
+  static constexpr char plain[] = "plain block";
+  static constexpr char pooled[] = "pool block";
+  static constexpr char pinned[] = "pinned block";
 
   struct Block {
     CUdeviceptr start;
