@@ -32,7 +32,7 @@ TEST(Drivers, TwoGpusInOneContextHandOnBuffersAndImages) {
       cl_event copied = s.enqueue({}, clEnqueueCopyImageToBuffer, s.ordered, volume, memory, origin, region, 0);
       EXPECT_EQ(s.read(memory, 0, 12, {copied}), (Words{8, 9, 13, 14, 28, 29, 33, 34, 48, 49, 53, 54}));
     }
-    EXPECT_TRUE(eventually([] { return live("array") + live("texture") + live("surface") + live("pool block") == 0; }));
+    expect_all_given_back(2, true);
   });
 }
 
