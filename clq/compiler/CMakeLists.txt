@@ -56,8 +56,9 @@ endforeach()
 
 clq_layer(clq_compiler
   SOURCES builtins.cpp constant_space.cpp embedded.cpp entry.cpp executable.cpp files.cpp frames.cpp frontend.cpp
-          gpu.cpp gpu_instructions.cpp gpu_position.cpp host.cpp host_image.cpp job.cpp local_null.cpp options.cpp
-          passes.cpp printf.cpp rounds.cpp signature.cpp tables.cpp target.cpp warps.cpp watchdog.cpp
+          gpu.cpp gpu_instructions.cpp gpu_position.cpp host.cpp host_image.cpp host_subnormals.cpp job.cpp
+          local_null.cpp options.cpp passes.cpp printf.cpp rounds.cpp signature.cpp tables.cpp target.cpp warps.cpp
+          watchdog.cpp
   USES clq_binary clq_host_code clq_llvm)
 # The time goes into LLVM's own code, and its headers are slow to optimise. GCC also sees faults in them that are not.
 target_compile_options(clq_compiler PRIVATE -O1 $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-nonnull>)

@@ -10,6 +10,7 @@
 #include "clq/compiler/error.hpp"
 #include "clq/compiler/frames.hpp"
 #include "clq/compiler/host_image.hpp"
+#include "clq/compiler/host_subnormals.hpp"
 #include "clq/compiler/target.hpp"
 
 namespace clq::compiler {
@@ -153,17 +154,6 @@ std::vector<Value*> read_block(IRBuilderBase& builder, const Entry& entry, Value
   return values;
 }
 
-/// Sets the processor's flush-to-zero and denormals-are-zero modes. The caller of a group function restores them.
-void flush_subnormals(llvm::Function& group) {
-  constexpr std::uint32_t default_modes = 0x1f80;
-  constexpr std::uint32_t flushing = 0x8040;
-  llvm::IRBuilder<> builder(&group.getEntryBlock().front());
-  Value* modes = builder.CreateAlloca(builder.getInt32Ty());
-  builder.CreateStore(builder.getInt32(default_modes | flushing), modes);
-  builder.CreateCall(
-      group.getParent()->getOrInsertFunction("llvm.x86.sse.ldmxcsr", builder.getVoidTy(), modes->getType()), modes);
-}
-
 /// Makes the format::GroupFunction. It calls each work-item in turn, round after round until all have finished.
 /// Those at a barrier sit out any round that follows one in which a work-item yielded.
 llvm::Function* make_group_function(const Entry& entry, const Frame& frame) {
@@ -295,6 +285,7 @@ std::string make_host_image(llvm::Module& module, std::vector<Entry>& entries, l
     if (value.hasLocalLinkage()) value.setName("clq." + value.getName().str());
   }
   run_passes(module, machine, options.unoptimised ? "always-inline,globaldce" : "default<O2>");
+  if (options.flush_subnormals) flush_library_arguments(module);
   return link_host_image(emit_code(module, machine), kernels);
 }
 

@@ -86,6 +86,12 @@ TEST_F(Builtins, SubnormalsAreKeptUnlessTheOptionFlushesThem) {
   EXPECT_EQ(apply("double", "x * 0.25", std::vector{DBL_MIN}), std::vector{DBL_MIN / 4});
 }
 
+TEST_F(Builtins, TakeASubnormalForZeroIfTheOptionFlushesIt) {
+  const std::vector<float> inputs{0x1p-140F, -0x1p-140F, 1};
+  for (const char* call : {"pow(x, 0.5f)", "powr(x, 0.5f)", "exp2(log2(x) / 2)"})
+    EXPECT_EQ(apply("float", call, inputs, "-cl-denorms-are-zero"), (std::vector<float>{0, 0, 1})) << call;
+}
+
 TEST_F(Builtins, DivisionAndSquareRootAreExactOnRequest) {
   std::vector<float> inputs;
   std::vector<float> expected;
