@@ -3,6 +3,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
@@ -51,6 +52,13 @@ void link_library(llvm::Module& module, std::string_view bitcode, NameTest may_s
   if (llvm::Linker::linkModules(module, std::move(*library), llvm::Linker::LinkOnlyNeeded)) throw BuildError("");
 }
 
+/// A conversion or a store counts, since LLVM may yet move an operation on floats across it.
+bool uses_half(const llvm::Function& function) {
+  const auto is_half = [](const llvm::Value* value) { return value->getType()->getScalarType()->isHalfTy(); };
+  return llvm::any_of(llvm::instructions(function),
+                      [&](const llvm::Instruction& step) { return llvm::any_of(step.operands(), is_half); });
+}
+
 /// Libraries ask `__nvvm_reflect("NAME")` how the program is being built.
 void answer_queries(llvm::Module& module, const Target& target, const CodeOptions& options) {
   const std::map<llvm::StringRef, unsigned> answers = {
@@ -92,7 +100,7 @@ std::set<const llvm::Function*> users_of_group_functions(const llvm::Module& mod
   return users;
 }
 
-void link_builtins(llvm::Module& module, const Target& target, const CodeOptions& options) {
+void link_builtins(llvm::Module& module, const Target& target, CodeOptions options) {
   std::set<const llvm::Function*> program;
   for (const llvm::Function& function : module) {
     if (!function.isDeclaration()) program.insert(&function);
@@ -109,6 +117,9 @@ void link_builtins(llvm::Module& module, const Target& target, const CodeOptions
     link_library(module, library, is_builtin);
   }
   if (target.is_gpu()) link_library(module, embedded::libdevice(), is_from_libdevice);
+  // For a GPU, LLVM flushes halves wherever it flushes floats. OpenCL forbids the first, and only permits the second.
+  // It is settled here, as the libraries' variants and the optimiser both rely on the flushing that they are promised.
+  if (target.is_gpu() && options.flush_subnormals) options.flush_subnormals = llvm::none_of(module, uses_half);
   answer_queries(module, target, options);
 
   for (llvm::GlobalVariable& variable : module.globals()) {

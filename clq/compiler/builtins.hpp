@@ -18,6 +18,6 @@ inline constexpr const char* import_prefix = "__clq_c_";
 std::set<const llvm::Function*> users_of_group_functions(const llvm::Module& module);
 
 /// Links in the built-ins that `module` calls, as internal functions, in the variants that `options` select.
-void link_builtins(llvm::Module& module, const Target& target, const CodeOptions& options);
+void link_builtins(llvm::Module& module, const Target& target, CodeOptions options);
 
 }  // namespace clq::compiler

@@ -12,8 +12,6 @@ namespace {
 
 using llvm::Value;
 
-constexpr const char* flush_attribute = "denormal-fp-math-f32";
-
 /// The hardware's reciprocal takes and gives only normal numbers, so div.full tests for a huge or tiny divisor and
 /// then scales both operands, in eight instructions. This takes six, by always scaling: by the power of two that halves
 /// the divisor's exponent. The scaled dividend lies between the dividend and the quotient, so it leaves the range of
@@ -34,7 +32,7 @@ constexpr const char* scaled_division = R"({
 /// Unsafe optimisations allow div.approx, whose range is smaller. div.full is short enough if it may flush subnormals,
 /// or if the divisor is known.
 std::string division_text(const llvm::BinaryOperator& division) {
-  const bool flushes = division.getFunction()->hasFnAttribute(flush_attribute);
+  const bool flushes = division.getFunction()->hasFnAttribute("denormal-fp-math-f32");
   if (!division.hasApproxFunc() && !flushes && !llvm::isa<llvm::Constant>(division.getOperand(1)))
     return scaled_division;
   return concat(division.hasApproxFunc() ? "div.approx" : "div.full", flushes ? ".ftz" : "", ".f32 $0, $1, $2;");
@@ -94,16 +92,9 @@ void split_block_move(llvm::MemIntrinsic& move) {
   move.eraseFromParent();
 }
 
-/// A conversion or a store counts, since LLVM may yet move an operation on floats across it.
-bool uses_half(const llvm::Instruction& instruction) {
-  return llvm::any_of(instruction.operands(), [](const Value* x) { return x->getType()->getScalarType()->isHalfTy(); });
-}
-
 }  // namespace
 
 void choose_instructions(llvm::Function& function, const CodeOptions& options) {
-  // LLVM flushes halves wherever it flushes floats. OpenCL forbids the first, and only permits the second.
-  if (llvm::any_of(llvm::instructions(function), uses_half)) function.removeFnAttr(flush_attribute);
   // Left alone, an atomic operation would be ordered with the host and other GPUs too.
   const llvm::SyncScope::ID device = function.getContext().getOrInsertSyncScopeID("device");
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {

@@ -8,8 +8,7 @@ class Function;
 
 namespace clq::compiler {
 
-/// Rewrites the operations for which LLVM would pick slow PTX, or PTX that breaks a rule of OpenCL. It comes after
-/// optimisation, which it would hinder.
+/// Rewrites the operations for which LLVM would pick slow PTX. It comes after optimisation, which it would hinder.
 void choose_instructions(llvm::Function& function, const CodeOptions& options);
 
 }  // namespace clq::compiler

@@ -134,14 +134,24 @@ TEST(Ptx, OptionsChooseInstructions) {
 }
 
 TEST(Ptx, HalvesAreNeverFlushed) {
+  const auto flushing = [](const std::string& statement) {
+    return ptx("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nkernel void k(global half* x, global float* y) {" +
+                   statement + ";}",
+               "-cl-denorms-are-zero");
+  };
+  for (const char* statement : {"x[0] = x[1] < x[2] ? x[3] + x[4] : -x[5]", "x[0] = modf(x[1], x + 2)",
+                                "vstore_half(copysign(y[0], y[1]), 0, x)"}) {
+    EXPECT_THAT(flushing(statement), AllOf(HasSubstr(".f16"), Not(HasSubstr("ftz.f16")))) << statement;
+  }
+  EXPECT_THAT(flushing("y[0] = y[1] + y[2]"), HasSubstr("add.ftz.f32"));
+}
+
+TEST(Ptx, AProgramThatKeepsSubnormalHalvesIsNotOptimisedForFlushing) {
   const std::string source = R"(
-    #pragma OPENCL EXTENSION cl_khr_fp16 : enable
-    kernel void narrow(global half* x) { x[0] = x[1] < x[2] ? x[3] + x[4] : -x[5]; }
-    kernel void split(global half* x) { x[0] = modf(x[1], x + 2); }
-    kernel void store(global half* x, float a, float b) { vstore_half(copysign(a, b), 0, x); }
-    kernel void wide(global float* x) { x[0] = x[1] + x[2]; })";
-  EXPECT_THAT(ptx(source, "-cl-denorms-are-zero"),
-              AllOf(HasSubstr("add.f16"), Not(HasSubstr("ftz.f16")), HasSubstr("add.ftz.f32")));
+    kernel void k(global float* x, global half* y) {
+      vstore_half(fabs(x[0]) < FLT_MIN ? 0 : pow(x[0], x[1]), 0, y);
+    })";
+  EXPECT_EQ(ptx(source, "-cl-denorms-are-zero"), ptx(source));
 }
 
 TEST(Ptx, AChainOfMad24NeedsNoAdditions) {

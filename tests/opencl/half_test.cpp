@@ -65,6 +65,22 @@ TEST_F(Half, AStoreKeepsASubnormalThoughFloatsMayBeFlushed) {
   EXPECT_EQ(contents<cl_half>(out)[0], 0x8001);
 }
 
+TEST_F(Half, FloatsBesideThemAreEitherFlushedOrKept) {
+  const char* code = R"(
+    kernel void k(global float* out, global half* narrow, float tiny, float power) {
+      out[0] = fabs(tiny) < FLT_MIN ? 0 : 1 / tiny;
+      out[1] = pow(tiny, power);
+      vstore_half(power, 0, narrow);
+    })";
+  cl_kernel function = kernel(code, "-cl-denorms-are-zero");
+  cl_mem out = buffer(2 * sizeof(float));
+  set_arguments(function, out, buffer(sizeof(cl_half)), 0x1p-140F, 0.5F);
+  launch(ordered, function, {1});
+  const std::vector<float> results = contents<float>(out);
+  EXPECT_EQ(results[0], 0);
+  EXPECT_TRUE(results[1] == 0 || std::abs(results[1] - 0x1p-70F) <= 0x1p-89F) << results[1];
+}
+
 TEST_F(Half, ArgumentsConvertAndPrint) {
   const std::string code = enable_half() + R"(
     kernel void k(char c, half h, half4 v, int large, double fine) {
